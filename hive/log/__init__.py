@@ -1,0 +1,1 @@
+"""The append-only log: what an event is, and how it is stored."""

@@ -1,0 +1,60 @@
+"""The public interface for plugins. docs/providers.md shows how to write one."""
+
+from hive.domain.conversations.model import Option, Question, Usage
+from hive.errors import Failure
+from hive.runtime.processes import Finished, JsonLines, ProcessEnded
+from hive.runtime.provider import (
+    Answer,
+    Asked,
+    Background,
+    Delta,
+    Emit,
+    Ended,
+    Input,
+    Interrupt,
+    Launch,
+    McpServer,
+    Prompt,
+    Provider,
+    Ready,
+    Resumable,
+    Said,
+    StaleResume,
+    ToolCalled,
+    ToolFinished,
+    Update,
+    Withdrawn,
+)
+from hive.runtime.turn_provider import Dialogue, TurnProvider
+
+__all__ = [
+    "Answer",
+    "Asked",
+    "Background",
+    "Delta",
+    "Dialogue",
+    "Emit",
+    "Ended",
+    "Failure",
+    "Finished",
+    "Input",
+    "Interrupt",
+    "JsonLines",
+    "Launch",
+    "McpServer",
+    "Option",
+    "ProcessEnded",
+    "Prompt",
+    "Provider",
+    "Question",
+    "Ready",
+    "Resumable",
+    "Said",
+    "StaleResume",
+    "ToolCalled",
+    "ToolFinished",
+    "TurnProvider",
+    "Update",
+    "Usage",
+    "Withdrawn",
+]
