@@ -1,0 +1,74 @@
+"""Agents and projects in the Agent API's shapes."""
+
+from typing import Any
+
+from hive.domain.agents.model import Agent
+from hive.domain.agents.status import status_message, status_of
+from hive.domain.projects.model import Project
+from hive.domain.workspace import Workspace
+
+Json = dict[str, Any]
+
+
+def agent_folder(workspace: Workspace, agent: Agent) -> str:
+    return workspace.projects[agent.project].path
+
+
+def agent_view(workspace: Workspace, agent: Agent) -> Json:
+    return {
+        "id": agent.id,
+        "name": agent.name,
+        "project": workspace.project_name(agent.project),
+        "provider": agent.provider,
+        "model": agent.model,
+        "mode": agent.mode,
+        "branch": None,
+        "worktree": None,
+        "status": status_of(workspace, agent),
+        "sessionId": agent.session and agent.session.conversation,
+        "lastSessionId": agent.conversation,
+        "statusMessage": status_message(workspace, agent),
+        "backgroundTasks": agent.background_tasks,
+    }
+
+
+def live_state(workspace: Workspace, agent: Agent) -> Json:
+    session = agent.session
+    return {
+        "workspace": workspace.name,
+        "project": workspace.project_name(agent.project),
+        "agent": agent.name,
+        "agentId": agent.id,
+        "provider": agent.provider,
+        "sessionId": session and session.conversation,
+        "runId": session and session.run,
+        "status": status_of(workspace, agent),
+        "cwd": agent_folder(workspace, agent),
+    }
+
+
+def project_view(workspace: Workspace, project: Project, branch: str | None) -> Json:
+    agents = [agent_view(workspace, agent) for agent in workspace.agents_of(project.id)]
+    first = next((agent for agent in agents if agent["status"] != "stopped"), {})
+    return {
+        "name": project.name,
+        "workspace": workspace.name,
+        "path": project.path,
+        "active": project.active,
+        "branch": branch,
+        "status": first.get("status", "stopped"),
+        "sessionId": first.get("sessionId"),
+        "statusMessage": first.get("statusMessage"),
+        "agents": agents,
+        "settings": {
+            name.removeprefix("project."): value for name, value in project.settings.items()
+        },
+    }
+
+
+def project_row(view: Json) -> Json:
+    agent_fields = ("name", "provider", "status", "branch", "backgroundTasks")
+    agents = [{name: agent[name] for name in agent_fields} for agent in view["agents"]]
+    return {name: view[name] for name in ("name", "workspace", "active", "branch")} | {
+        "agents": agents
+    }

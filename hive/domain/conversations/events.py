@@ -1,0 +1,222 @@
+from dataclasses import replace
+from typing import Any
+
+from hive.domain.conversations.model import (
+    Approval,
+    Conversation,
+    Outcome,
+    Question,
+    Resume,
+    Turn,
+    Usage,
+)
+from hive.domain.state import Local, State
+from hive.domain.subjects import LocalEvent
+from hive.log.events import Event, Record, event
+
+
+class ConversationEvent(Event):
+    def tag(self, subject: str) -> str:
+        return subject
+
+    def fold(self, state: State, record: Record) -> None:
+        conversation = state.conversations[record.subject]
+        conversation.updated_at = record.at
+        self.apply(conversation, record)
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        """Most of a transcript changes nothing in memory."""
+
+
+class TurnEvent(ConversationEvent):
+    turn: str
+
+
+@event("conversation.created", text=("title",))
+class ConversationCreated(ConversationEvent):
+    """A chat has a folder; an agent's session has an agent."""
+
+    provider: str
+    model: str | None
+    mode: str | None
+    title: str | None = None
+    folder: str | None = None
+    workspace: str | None = None
+    project: str | None = None
+    agent: str | None = None
+
+    def fold(self, state: State, record: Record) -> None:
+        state.conversations[record.subject] = Conversation(
+            record.subject,
+            self.provider,
+            self.model,
+            self.mode,
+            self.title,
+            self.folder,
+            self.workspace,
+            self.project,
+            self.agent,
+            created_at=record.at,
+            updated_at=record.at,
+        )
+
+
+@event("conversation.configured")
+class ConversationConfigured(ConversationEvent):
+    provider: str
+    model: str | None
+    mode: str | None
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.provider = self.provider
+        conversation.model, conversation.mode = self.model, self.mode
+
+
+@event("conversation.resumable")
+class BecameResumable(ConversationEvent):
+    """The provider on this event's node confirmed an id; null means that it lost the id."""
+
+    resume: str | None
+    turn: str | None
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        if self.resume and self.turn:
+            conversation.resume[record.node] = Resume(conversation.provider, self.resume, self.turn)
+        else:
+            conversation.resume.pop(record.node, None)
+
+
+@event("folder.placed")
+class FolderPlaced(LocalEvent):
+    """Local, since one machine's paths are never copied to another."""
+
+    folder: str
+    path: str
+
+    def apply(self, local: Local, record: Record) -> None:
+        local.chats.folders[self.folder] = self.path
+
+
+@event("turn.requested", text=("prompt",))
+class TurnRequested(TurnEvent):
+    """`parent` and the logical `clock` order turns however they arrive from other nodes."""
+
+    turn: str
+    parent: str | None
+    clock: int
+    prompt: str | None
+    first: bool = False
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.turns += 1
+        conversation.clock, conversation.last_turn = max(conversation.clock, self.clock), self.turn
+        place = 0 if self.first else len(conversation.queue)
+        conversation.queue.insert(place, Turn(self.turn, self.prompt))
+
+
+@event("turn.started")
+class TurnStarted(TurnEvent):
+    turn: str
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.running = conversation.queue.pop(0)
+
+
+@event("turn.said", text=("text",))
+class TurnSaid(TurnEvent):
+    turn: str
+    text: str
+
+
+@event("turn.thought", text=("text",))
+class TurnThought(TurnEvent):
+    turn: str
+    text: str
+
+
+@event("tool.called", text=("input",))
+class ToolCallMade(TurnEvent):
+    turn: str
+    call: str
+    tool: str
+    input: Any
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.tools_running.add(self.call)
+
+
+@event("tool.finished", text=("output",))
+class ToolCallEnded(TurnEvent):
+    turn: str
+    call: str
+    output: str
+    failed: bool
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.tools_running.discard(self.call)
+
+
+@event("approval.requested", text=("input", "questions"))
+class ApprovalRequested(TurnEvent):
+    turn: str
+    approval: str
+    ask: str
+    tool: str
+    input: Any
+    questions: list[Question]
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.approvals[self.approval] = Approval(
+            self.approval, self.turn, self.ask, self.tool, self.input, self.questions
+        )
+
+
+@event("approval.answered", text=("message", "answers"))
+class ApprovalAnswered(TurnEvent):
+    turn: str
+    approval: str
+    ask: str
+    allowed: bool
+    message: str | None
+    answers: dict[str, list[str]] | None
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        del conversation.approvals[self.approval]
+
+
+@event("approval.withdrawn")
+class ApprovalWithdrawn(TurnEvent):
+    turn: str
+    approval: str
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        del conversation.approvals[self.approval]
+
+
+@event("turn.stop_requested")
+class StopRequested(TurnEvent):
+    turn: str
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        assert conversation.running is not None
+        conversation.running.stopping = True
+
+
+@event("turn.ended", text=("error",))
+class TurnEnded(TurnEvent):
+    """A turn that was still queued ends too, without having started."""
+
+    turn: str
+    outcome: Outcome
+    error: str | None = None
+    usage: Usage | None = None
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        if conversation.running is None or conversation.running.id != self.turn:
+            conversation.queue = [each for each in conversation.queue if each.id != self.turn]
+            return
+        conversation.running = None
+        conversation.approvals.clear()
+        conversation.tools_running.clear()
+        if resume := conversation.resume.get(record.node):
+            conversation.resume[record.node] = replace(resume, turn=self.turn)

@@ -1,0 +1,53 @@
+"""What happens without being asked: reactions to events, and timers."""
+
+import pkgutil
+from collections.abc import Callable, Iterable, Iterator
+from functools import cache
+from importlib import import_module
+from pathlib import Path
+
+from hive.domain.agents import sessions
+from hive.domain.board.bulk import archive_timer
+from hive.domain.conversations import events as conversation
+from hive.domain.conversations.turns import start_next_turn
+from hive.domain.state import State
+from hive.domain.transaction import Reaction, Timer
+from hive.domain.workspace import Workspace
+from hive.log.events import REGISTRY, Event
+
+TimerSource = Callable[[State, Workspace], Iterable[Timer]]
+
+# In the order that they run for one event.
+_REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
+    (start_next_turn, (conversation.TurnEnded,)),
+    (
+        sessions.follow_conversation,
+        (
+            conversation.TurnStarted,
+            conversation.TurnEnded,
+            conversation.ApprovalRequested,
+            conversation.ApprovalAnswered,
+            conversation.ApprovalWithdrawn,
+        ),
+    ),
+)
+
+_TIMERS: tuple[TimerSource, ...] = (archive_timer,)
+
+
+@cache
+def reactions(kind: str) -> tuple[Reaction, ...]:
+    return tuple(reaction for reaction, kinds in _REACTIONS if issubclass(REGISTRY[kind], kinds))
+
+
+def timers(state: State) -> Iterator[Timer]:
+    for workspace in state.workspaces.values():
+        for source in _TIMERS:
+            yield from source(state, workspace)
+
+
+@cache
+def register_events() -> None:
+    """Load every module of the domain, so that no event is unknown for want of an import."""
+    for module in pkgutil.walk_packages([str(Path(__file__).parent)], f"{__package__}."):
+        import_module(module.name)

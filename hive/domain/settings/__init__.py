@@ -1,0 +1,1 @@
+"""Settings: one catalog, with values at node, workspace and project scope."""

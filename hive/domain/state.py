@@ -1,0 +1,64 @@
+"""Everything that is folded from the log."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from hive.domain.conversations.model import Conversation, LocalChats
+from hive.domain.settings.catalog import Value
+from hive.domain.workspace import Workspace
+from hive.log.codec import DamagedLog
+from hive.log.events import Record, UnknownEvent
+
+
+@dataclass(slots=True)
+class Head:
+    """The end of a subject's newest stream."""
+
+    stream: str
+    version: int
+    term: int
+
+
+@dataclass(slots=True)
+class Local:
+    node: str = ""
+    settings: dict[str, Value] = field(default_factory=dict)
+    cards_read: dict[str, int] = field(default_factory=dict)
+    """`agent#card`: the workspace's revision when that agent read that card."""
+    chats: LocalChats = field(default_factory=LocalChats)
+
+
+@dataclass(slots=True)
+class State:
+    position: int = 0
+    last_command: str = ""
+    """With `position`, it ties a snapshot to the log that it came from."""
+    heads: dict[str, Head] = field(default_factory=dict)
+    unreadable: dict[str, str] = field(default_factory=dict)
+    """For each node that wrote events of a newer Hive, the name of one."""
+    workspaces: dict[str, Workspace] = field(default_factory=dict)
+    conversations: dict[str, Conversation] = field(default_factory=dict)
+    local: Local = field(default_factory=Local)
+
+    def open_stream(self, record: Record, term: int) -> None:
+        self.heads[record.subject] = Head(record.stream, 0, term)
+
+    def evolve(self, record: Record) -> None:
+        event = record.event
+        event.fold(self, record)
+        if type(event) is UnknownEvent:
+            self.unreadable[record.node] = f"{event.stored_kind}, schema {event.stored_schema}"
+        head = self.heads[record.subject]
+        if record.version != head.version + 1:
+            raise ValueError(f"{record.id} follows version {head.version} of its stream")
+        head.version = record.version
+        self.position = record.position
+        self.last_command = record.command
+
+    def replay(self, records: Iterable[Record]) -> "State":
+        for record in records:
+            try:
+                self.evolve(record)
+            except (LookupError, AttributeError, TypeError, ValueError, AssertionError) as error:
+                raise DamagedLog(record.position, error) from error
+        return self

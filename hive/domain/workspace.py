@@ -1,0 +1,76 @@
+"""The workspace: the one aggregate whose rules cross projects, agents and cards."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+
+from hive.domain.agents.model import Agent
+from hive.domain.board.model import Board
+from hive.domain.projects.model import Project
+from hive.domain.settings.catalog import Value
+from hive.errors import Conflict, Invalid, NotFound
+
+
+@dataclass(slots=True)
+class Workspace:
+    id: str
+    name: str
+    path: str
+    is_project: bool
+    """A git repository is its own one project; any other folder has its subfolders."""
+    revision: int = 0
+    """Counts its events. Unlike a position, it is the same on every node."""
+    projects: dict[str, Project] = field(default_factory=dict)
+    agents: dict[str, Agent] = field(default_factory=dict)
+    board: Board = field(default_factory=Board)
+    settings: dict[str, Value] = field(default_factory=dict)
+
+    def listed_projects(self) -> list[Project]:
+        listed = (project for project in self.projects.values() if not project.removed)
+        return sorted(listed, key=lambda project: project.name.casefold())
+
+    def find_project(self, name: str) -> Project | None:
+        wanted = name.casefold()
+        for project in self.projects.values():
+            if not project.removed and wanted in (project.name.casefold(), project.id):
+                return project
+        return None
+
+    def project(self, name: str) -> Project:
+        if project := self.find_project(name):
+            return project
+        known = _names(each.name for each in self.listed_projects())
+        raise NotFound(f'Unknown project "{name}". Projects in {self.name}: {known}.')
+
+    def project_name(self, project: str | None) -> str:
+        return self.projects[project].name if project else ""
+
+    def agents_of(self, project: str) -> list[Agent]:
+        return [agent for agent in self.agents.values() if agent.project == project]
+
+    def find_agent(self, project: str, name: str) -> Agent | None:
+        wanted = name.strip().casefold()
+        for agent in self.agents_of(project):
+            if wanted in (agent.name.casefold(), agent.id):
+                return agent
+        return None
+
+    def agent(self, project: str, name: str | None) -> Agent:
+        """The agent of that name or id; without one, the project's only agent."""
+        if name and (agent := self.find_agent(project, name)):
+            return agent
+        agents, where = self.agents_of(project), self.project_name(project)
+        known = _names(each.name for each in agents)
+        if name:
+            raise NotFound(f'Unknown agent "{name}". Agents of {where}: {known}.')
+        if not agents:
+            raise Conflict(f"{where} has no agents yet. Add one with `hive agents add NAME`.")
+        if len(agents) > 1:
+            raise Invalid(f"{where} has several agents, so say which: {known}.")
+        return agents[0]
+
+    def signature(self, agent: Agent) -> str:
+        return f"{agent.name} ({self.project_name(agent.project)})"
+
+
+def _names(names: Iterable[str]) -> str:
+    return ", ".join(names) or "none"
