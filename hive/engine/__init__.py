@@ -1,0 +1,1 @@
+"""The one writer: command, decide, commit, publish."""

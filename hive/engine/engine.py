@@ -1,0 +1,109 @@
+"""The task that takes every waiting command, commits them together, and tells who listens."""
+
+import logging
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
+
+import trio
+
+from hive.domain.callers import HIVE, Caller
+from hive.domain.state import State
+from hive.domain.transaction import Transaction
+from hive.engine.writer import Command, Writer
+from hive.errors import NotSaved
+from hive.log.events import Record
+
+T = TypeVar("T")
+Listener = Callable[[list[Record]], None]
+
+ANY_EVENT = "*"
+_RETRY_SECONDS = 1
+
+logger = logging.getLogger(__name__)
+
+
+class Engine:
+    def __init__(self, writer: Writer) -> None:
+        self.writer = writer
+        self.log = writer.log
+        self.now = writer.clock
+        self._waiting: list[Command] = []
+        self._arrived = trio.Event()
+        self._answered = trio.Event()
+        self._listeners: list[Listener] = []
+        self._waits: dict[str, set[trio.Event]] = {}
+
+    @property
+    def state(self) -> State:
+        """Committed state. A failed write replaces it, so hold no part of it across an await."""
+        return self.writer.state
+
+    async def run(self) -> None:
+        while True:
+            await self._arrived.wait()
+            commands, answered = self._waiting, self._answered
+            self._waiting, self._arrived, self._answered = [], trio.Event(), trio.Event()
+            records = self.writer.process(commands)
+            answered.set()
+            if records:
+                self._publish(records)
+
+    async def carry_out(self, command: Command) -> Any:
+        """Returns once the command is on disk. Cancelling the wait does not take it back."""
+        self._waiting.append(command)
+        self._arrived.set()
+        await self._answered.wait()
+        return command.outcome()
+
+    async def submit(self, caller: Caller, decide: Callable[[Transaction], T]) -> T:
+        answer: T = await self.carry_out(Command(caller, decide))
+        return answer
+
+    async def insist(self, decide: Callable[[Transaction], T], caller: Caller = HIVE) -> T:
+        """Record something that has already happened, waiting out a full disk if need be."""
+        while True:
+            try:
+                return await self.submit(caller, decide)
+            except NotSaved:
+                await trio.sleep(_RETRY_SECONDS)
+
+    def listen(self, listener: Listener) -> None:
+        """Call `listener` after each commit. It must not block."""
+        self._listeners.append(listener)
+
+    async def until(self, topics: Iterable[str], check: Callable[[], T | None]) -> T:
+        """Wait until `check` gives something other than None.
+
+        It is tried now, and after each commit with an event on one of the topics: a tag
+        (`#12`, a conversation's id), the first word of an event's name, or ANY_EVENT.
+        """
+        topics = set(topics)
+        while (found := check()) is None:
+            woken = trio.Event()
+            for topic in topics:
+                self._waits.setdefault(topic, set()).add(woken)
+            try:
+                await woken.wait()
+            finally:
+                for topic in topics:
+                    self._waits[topic].remove(woken)
+                    if not self._waits[topic]:
+                        del self._waits[topic]
+        return found
+
+    async def past(self, position: int) -> None:
+        await self.until([ANY_EVENT], lambda: self.state.position > position or None)
+
+    def _publish(self, records: list[Record]) -> None:
+        for listener in self._listeners:
+            try:
+                listener(records)
+            except Exception:
+                logger.exception("A listener failed")
+        topics = {ANY_EVENT}
+        for record in records:
+            topics.add(record.event.tag(record.subject) or ANY_EVENT)
+            topics.add(record.event.kind.partition(".")[0])
+        for topic in topics & self._waits.keys():
+            for woken in self._waits[topic]:
+                woken.set()
