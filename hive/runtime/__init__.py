@@ -1,0 +1,1 @@
+"""Effects: processes, providers, files. Each follows from committed state."""

@@ -1,0 +1,80 @@
+"""What a session is given when it starts: its folder, variables, token and tools."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+from hive.domain.agents.guidance import AGENT_GUIDANCE
+from hive.domain.agents.model import Agent
+from hive.domain.agents.sessions import speaker
+from hive.domain.agents.views import agent_folder
+from hive.domain.conversations.model import Conversation
+from hive.domain.settings.values import Settings
+from hive.domain.state import State
+from hive.domain.workspace import Workspace
+from hive.errors import Failure
+from hive.home import Home, anonymous_environment
+from hive.runtime.provider import Launch, McpServer
+from hive.runtime.tokens import Tokens
+
+
+@dataclass(frozen=True)
+class Launches:
+    home: Home
+    tokens: Tokens
+    url: str
+
+    def agent_variables(self, workspace: Workspace, agent: Agent) -> dict[str, str]:
+        assert agent.session is not None
+        project, run = workspace.projects[agent.project], agent.session.run
+        variables = self._variables(
+            agent.id, run, self.tokens.for_launch(workspace.id, agent.id, run)
+        )
+        if agent.session.conversation:
+            variables["HIVE_SESSION_ID"] = agent.session.conversation
+        return variables | {
+            "HIVE_AGENT": agent.name,
+            "HIVE_AGENT_ID": agent.id,
+            "HIVE_PROJECT": project.name,
+            "HIVE_PROJECT_PATH": project.path,
+            "HIVE_PROVIDER": agent.provider,
+            "HIVE_WORKSPACE": workspace.path,
+        }
+
+    def prepare(self, state: State, conversation: Conversation, run: str) -> Launch:
+        servers: tuple[McpServer, ...] = ()
+        instructions = None
+        if found := speaker(state, conversation):
+            cwd, variables = agent_folder(*found), self.agent_variables(*found)
+            if Settings(state).on("agentApi.provideHiveMcp"):
+                servers, instructions = (self._server("hive", variables, "mcp"),), AGENT_GUIDANCE
+        else:
+            cwd = state.local.chats.folders[conversation.folder or ""]
+            Path(cwd).mkdir(parents=True, exist_ok=True)
+            token = self.tokens.for_launch(conversation.id, run)
+            variables = self._variables(conversation.id, run, token)
+            variables |= {
+                "HIVE_PROVIDER": conversation.provider,
+                "HIVE_SESSION_ID": conversation.id,
+            }
+        if not os.path.isdir(cwd):
+            raise Failure(f"The folder {cwd} is gone. If it moved, see `hive projects relocate`.")
+        env = anonymous_environment() | variables | {"PWD": cwd}
+        env["PATH"] = f"{self.home.programs}{os.pathsep}{env.get('PATH', os.defpath)}"
+        resume = conversation.resume_id(state.local.node)
+        return Launch(
+            cwd, env, conversation.model, conversation.mode, resume, instructions, servers
+        )
+
+    def _variables(self, holder: str, run: str, token: str) -> dict[str, str]:
+        return {
+            "HIVE_HOME": str(self.home.path),
+            "HIVE_API_URL": self.url,
+            "HIVE_API_TOKEN": token,
+            "HIVE_API_TOKEN_FILE": str(self.tokens.file_for(holder, token)),
+            "HIVE_RUN_ID": run,
+        }
+
+    def _server(self, name: str, variables: dict[str, str], *args: str) -> McpServer:
+        public = {key: value for key, value in variables.items() if key != "HIVE_API_TOKEN"}
+        return McpServer(name, str(self.home.programs / "hive"), args, public)

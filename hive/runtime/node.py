@@ -1,0 +1,75 @@
+"""Wires a node's parts together, and starts and stops them in order."""
+
+import secrets
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import trio
+
+from hive.domain.callers import HIVE
+from hive.domain.recovery import close_open_work
+from hive.engine.engine import Engine
+from hive.engine.loading import save_state, snapshots_of
+from hive.engine.snapshotting import keep_snapshots
+from hive.engine.timers import run_timers
+from hive.engine.writer import Writer
+from hive.errors import NotSaved
+from hive.home import Home
+from hive.log.store import EventLog
+from hive.runtime.conversations import Conversations
+from hive.runtime.external import ExternalSessions
+from hive.runtime.folders import ProjectFinder
+from hive.runtime.followers import Followers
+from hive.runtime.launches import Launches
+from hive.runtime.providers import Providers
+from hive.runtime.runner import Services
+from hive.runtime.tokens import Tokens
+from hive.times import iso, wall_clock
+
+# A shorter tail is folded faster than a snapshot of a large board is written.
+_TAIL_WORTH_A_SNAPSHOT = 1000
+
+
+class Node:
+    def __init__(self, home: Home, engine: Engine, url: str, nursery: trio.Nursery) -> None:
+        self.home = home
+        self.engine = engine
+        self.url = url
+        self.started_at = iso(engine.now())
+        self.stopping = trio.Event()
+        self.tokens = Tokens(home)
+        self.providers = Providers()
+        self.launches = Launches(home, self.tokens, url)
+        self.project_finder = ProjectFinder(engine)
+        self.external = ExternalSessions(engine, nursery)
+        services = Services(engine, self.providers, self.launches, Followers())
+        self.conversations = Conversations(services, nursery)
+        nursery.start_soon(engine.run)
+        nursery.start_soon(run_timers, engine)
+        nursery.start_soon(keep_snapshots, engine, home)
+
+
+def random_hex(digits: int) -> str:
+    return secrets.token_hex(digits // 2)
+
+
+def open_writer(home: Home, log: EventLog, clock: Callable[[], int] = wall_clock) -> Writer:
+    writer = Writer(log, snapshots_of(home), clock, random_hex)
+    writer.execute(HIVE, partial(close_open_work, crashed=True))
+    return writer
+
+
+@asynccontextmanager
+async def running_node(home: Home, writer: Writer, url: str) -> AsyncIterator[Node]:
+    async with trio.open_nursery() as nursery:
+        yield Node(home, Engine(writer), url, nursery)
+        nursery.cancel_scope.cancel()
+    if writer.state.position - writer.snapshot_position >= _TAIL_WORTH_A_SNAPSHOT:
+        save_state(writer.state, snapshots_of(home))
+
+
+async def wind_down(node: Node) -> None:
+    """End the sessions and turns. If that can't be saved, the next start does it."""
+    with suppress(NotSaved):
+        await node.engine.submit(HIVE, partial(close_open_work, crashed=False))

@@ -1,0 +1,199 @@
+"""What a provider plugin implements: inputs come in, updates go out."""
+
+import re
+import shutil
+from abc import ABC, abstractmethod
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager
+from dataclasses import dataclass, field
+from typing import Any, ClassVar
+
+import trio
+
+from hive.domain.conversations.model import Outcome, Question, Usage
+from hive.errors import Failure
+from hive.runtime.processes import Finished, JsonLines, json_lines, run_command
+
+
+@dataclass(frozen=True, slots=True)
+class Prompt:
+    """Begins a turn. The next comes only after `Ended`."""
+
+    text: str
+    context: str | None = None
+    """What the model should also know for this turn."""
+
+    @property
+    def with_context(self) -> str:
+        return f"{self.context}\n\n{self.text}" if self.context else self.text
+
+
+@dataclass(frozen=True, slots=True)
+class Interrupt:
+    """Stop the turn and send `Ended`. Hive ends a provider that takes too long over it."""
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    ask: str
+    allowed: bool
+    message: str | None = None
+    answers: dict[str, list[str]] | None = None
+    """By the text of each question."""
+
+
+Input = Prompt | Interrupt | Answer
+
+
+@dataclass(frozen=True, slots=True)
+class Ready:
+    """The provider is up."""
+
+
+@dataclass(frozen=True, slots=True)
+class Delta:
+    """Shown live and never stored. Text that no `Said` follows is kept when the turn ends."""
+
+    text: str
+    thinking: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Said:
+    """A whole message, standing for the deltas before it."""
+
+    text: str
+    thinking: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class ToolCalled:
+    call: str
+    tool: str
+    input: Any
+
+
+@dataclass(frozen=True, slots=True)
+class ToolFinished:
+    call: str
+    output: str
+    failed: bool = False
+
+
+@dataclass(frozen=True, slots=True)
+class Asked:
+    """The turn pauses for permission, or with `questions` for answers, until an `Answer`."""
+
+    ask: str
+    tool: str
+    input: Any
+    questions: list[Question] = field(default_factory=list)
+
+
+@dataclass(frozen=True, slots=True)
+class Withdrawn:
+    ask: str
+
+
+@dataclass(frozen=True, slots=True)
+class Resumable:
+    """Send it only after real model output, which shows that the conversation exists."""
+
+    id: str
+
+
+@dataclass(frozen=True, slots=True)
+class Background:
+    """How many tasks are running that will begin a turn by themselves when they end."""
+
+    tasks: int
+
+
+@dataclass(frozen=True, slots=True)
+class Ended:
+    outcome: Outcome = "completed"
+    error: str | None = None
+    usage: Usage | None = None
+    prompted: bool = True
+    """False for a turn that the provider began by itself."""
+
+
+Update = (
+    Ready
+    | Delta
+    | Said
+    | ToolCalled
+    | ToolFinished
+    | Asked
+    | Withdrawn
+    | Resumable
+    | Background
+    | Ended
+)
+Emit = Callable[[Update], Awaitable[None]]
+
+
+class StaleResume(Failure):
+    """The provider no longer has the conversation. Hive starts it anew from the transcript."""
+
+
+@dataclass(frozen=True, slots=True)
+class McpServer:
+    """One of Hive's own servers, on stdio. Its tools never ask for permission."""
+
+    name: str
+    command: str
+    args: tuple[str, ...]
+    env: Mapping[str, str]
+    """It holds no secret, so it may go on a command line."""
+
+
+@dataclass(frozen=True, slots=True)
+class Launch:
+    cwd: str
+    env: Mapping[str, str]
+    model: str | None = None
+    mode: str | None = None
+    resume: str | None = None
+    instructions: str | None = None
+    mcp_servers: tuple[McpServer, ...] = ()
+    trusted: bool = False
+    """Whether the folder's own configuration may run code."""
+
+    def open(self, command: Sequence[str]) -> AbstractAsyncContextManager[JsonLines]:
+        return json_lines(command, self.cwd, self.env)
+
+    async def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Finished:
+        return await run_command(command, self.cwd, {**self.env, **(env or {})})
+
+
+class Provider(ABC):
+    """Register a subclass in the `hive.providers` entry point group, under its id."""
+
+    name: ClassVar[str]
+    program: ClassVar[str | None] = None
+    """The CLI that must be on PATH."""
+    tested: ClassVar[str | None] = None
+    """The version of it that the plugin is tested against."""
+    modes: ClassVar[Mapping[str, str]] = {}
+    """Permission modes, each with what it means."""
+    runs_model: ClassVar[bool] = True
+
+    @abstractmethod
+    async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
+        """Hold one conversation until cancelled. Raise `Failure` to say why it can't go on."""
+
+    def problem(self, env: Mapping[str, str]) -> str | None:
+        """Why it can't start, if that is known without starting it."""
+        if self.program and not shutil.which(self.program, path=env.get("PATH", "")):
+            return (
+                f"{self.name} is not installed: `{self.program}` is not on the daemon's PATH. "
+                "Install it, then run `hive stop` so that the daemon starts with your PATH."
+            )
+        return None
+
+    async def version(self, launch: Launch) -> str | None:
+        if self.program is None:
+            return None
+        found = re.search(r"\d+(\.\d+)+", (await launch.run([self.program, "--version"])).output)
+        return found[0] if found else None

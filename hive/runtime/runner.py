@@ -1,0 +1,188 @@
+"""Runs one conversation's provider, keeping it in step with the committed state."""
+
+import logging
+import math
+import secrets
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import trio
+
+from hive.domain.agents.sessions import end_session, speaker
+from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
+from hive.domain.conversations.model import Conversation
+from hive.domain.conversations.transcript import recap, turns_newest_first
+from hive.domain.transaction import Transaction
+from hive.engine.engine import Engine
+from hive.errors import HiveError, first_cause
+from hive.log.events import Record
+from hive.runtime import provider
+from hive.runtime.followers import Followers, Item
+from hive.runtime.launches import Launches
+from hive.runtime.processes import ProcessEnded
+from hive.runtime.provider import Input, StaleResume, Update
+from hive.runtime.providers import Providers
+from hive.runtime.recording import record_update
+
+STOP_SECONDS = 5
+IDLE_CHAT_SECONDS = 15 * 60
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Services:
+    engine: Engine
+    providers: Providers
+    launches: Launches
+    followers: Followers
+
+
+class Runner:
+    """A chat's runner lasts while it has work or is fresh; an agent's lasts as its session does."""
+
+    def __init__(self, services: Services, conversation: str) -> None:
+        self.id = conversation
+        self.run_id = f"r-{secrets.token_hex(6)}"
+        self.scope = trio.CancelScope()
+        self.finished = trio.Event()
+        self._services = services
+        self._engine = services.engine
+        self._inputs: trio.MemorySendChannel[Input] | None = None
+        self._patience = trio.CancelScope()
+        self._prompted: str | None = None
+        self._interrupted: str | None = None
+        self._needs_recap = False
+        self._background = 0
+        self._unsaid: list[str] = []
+
+    @property
+    def conversation(self) -> Conversation:
+        return self._engine.state.conversations[self.id]
+
+    async def run(self) -> None:
+        while await self._launch():
+            pass
+
+    def committed(self, record: Record) -> None:
+        if isinstance(event := record.event, ApprovalAnswered) and self._inputs:
+            answer = provider.Answer(event.ask, event.allowed, event.message, event.answers)
+            self._inputs.send_nowait(answer)
+        self._catch_up()
+
+    def unsaid(self) -> Item | None:
+        """The text streamed so far that is not in the transcript yet."""
+        turn = self.conversation.running
+        return _delta(turn.id, "".join(self._unsaid), False) if turn and self._unsaid else None
+
+    async def _launch(self) -> bool:
+        """Run the provider once, and give whether to run it again."""
+        self._patience, self._prompted, self._interrupted = trio.CancelScope(), None, None
+        self._background = 0
+        failure: BaseException | None = None
+        try:
+            with self._patience:
+                await self._run_provider()
+                failure = HiveError("The provider stopped by itself.")
+        except Exception as error:
+            failure = first_cause(error)
+        self._inputs = None
+        if isinstance(failure, StaleResume) and self.conversation.resume_id(
+            self._engine.writer.node
+        ):
+            await self._record(lambda tx, _: tx.emit(self.id, BecameResumable(None, None)))
+            return True
+        await self._close(failure)
+        return bool(self.conversation.running or speaker(self._engine.state, self.conversation))
+
+    async def _run_provider(self) -> None:
+        state, conversation = self._engine.state, self.conversation
+        plugin = self._services.providers.runnable(state, conversation.provider)
+        launch = self._services.launches.prepare(state, conversation, self.run_id)
+        self._needs_recap = launch.resume is None
+        self._inputs, inputs = trio.open_memory_channel[Input](math.inf)
+        self._catch_up()
+        await plugin.run(launch, inputs, self._emit)
+
+    async def _close(self, failure: BaseException | None) -> None:
+        """The provider is gone: it failed, would not stop, or was idle for long enough."""
+        problem = _explain(failure) if failure else None
+        turn = self.conversation.running
+        if turn and (failure or turn.stopping):
+            await self._emit(provider.Ended("failed", problem))
+        await self._emit(provider.Background(0))
+        if failure:
+            code = failure.code if isinstance(failure, ProcessEnded) else None
+
+            def end(tx: Transaction, conversation: Conversation) -> None:
+                if found := speaker(tx.state, conversation):
+                    end_session(tx, *found, code, problem)
+
+            await self._record(end)
+
+    def _catch_up(self) -> None:
+        conversation = self.conversation
+        if self._inputs is None:
+            return
+        if (turn := conversation.running) is None:
+            keep = conversation.agent or self._background
+            self._patience.relative_deadline = math.inf if keep else IDLE_CHAT_SECONDS
+            return
+        if turn.id != self._prompted:
+            self._prompted, self._patience.deadline = turn.id, math.inf
+            if turn.prompt is not None:
+                self._inputs.send_nowait(provider.Prompt(turn.prompt, self._recap()))
+        if turn.stopping and turn.id != self._interrupted:
+            self._interrupted, self._patience.relative_deadline = turn.id, STOP_SECONDS
+            self._inputs.send_nowait(provider.Interrupt())
+
+    def _recap(self) -> str | None:
+        if not self._needs_recap:
+            return None
+        self._needs_recap = False
+        turns = turns_newest_first(self._engine.log.read(tag=self.id, newest_first=True))
+        return recap(turn for turn in turns if turn["outcome"] not in ("queued", "running"))
+
+    async def _emit(self, update: Update) -> None:
+        match update:
+            case provider.Delta(text, thinking):
+                if self.conversation.running is None:
+                    await self._store(update)
+                if turn := self.conversation.running:
+                    self._services.followers.tell(self.id, _delta(turn.id, text, thinking))
+                    if not thinking:
+                        self._unsaid.append(text)
+                return
+            case provider.Background(tasks):
+                self._background = tasks
+            case provider.Ended() | provider.ToolCalled() if self._unsaid:
+                await self._store(provider.Said("".join(self._unsaid)))
+        await self._store(update)
+
+    async def _store(self, update: Update) -> None:
+        def store(tx: Transaction, conversation: Conversation) -> None:
+            record_update(tx, conversation, update)
+            if isinstance(update, provider.Said) and not update.thinking:
+                self._unsaid = []
+
+        await self._record(store)
+
+    async def _record(self, decide: Callable[[Transaction, Conversation], None]) -> None:
+        def unless_ended(tx: Transaction) -> None:
+            conversation = tx.state.conversations[self.id]
+            stopped = conversation.agent and not speaker(tx.state, conversation)
+            if not (stopped or self.scope.cancel_called):
+                decide(tx, conversation)
+
+        await self._engine.insist(unless_ended)
+
+
+def _delta(turn: str, text: str, thinking: bool) -> Item:
+    return {"type": "delta", "text": text, "thinking": thinking, "turn": turn}
+
+
+def _explain(failure: BaseException) -> str:
+    if isinstance(failure, HiveError | OSError):
+        return str(failure)
+    logger.error("A provider failed", exc_info=failure)
+    return f"The provider failed: {failure!r}. The daemon's log has the details."
