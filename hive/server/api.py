@@ -1,0 +1,116 @@
+"""Takes a request through its checks, in the specified order, to its handler."""
+
+import logging
+from functools import partial
+from hashlib import blake2b
+from typing import Any, get_origin
+from urllib.parse import parse_qs, quote, unquote
+
+import h11
+import orjson
+import trio
+
+import hive.server.routes  # noqa: F401 (fills the route table)
+from hive import __version__
+from hive.domain.board import notices
+from hive.domain.callers import Caller
+from hive.domain.requests import Request, from_json, from_query
+from hive.engine.writer import Repeatable
+from hive.errors import Forbidden, HiveError, Invalid
+from hive.runtime.node import Node
+from hive.server.auth import authenticate
+from hive.server.call import Call
+from hive.server.http import ClientGone, Exchange, Response, Stream, error_response
+from hive.server.table import Route, find_route
+
+_HEALTH = orjson.dumps({"ok": True, "app": "Hive", "version": __version__})
+_CONNECTION_TROUBLE = (
+    ClientGone,
+    h11.RemoteProtocolError,
+    trio.BrokenResourceError,
+    trio.TooSlowError,
+)
+_WHO = {"user": "the user", "api": "the workspace token", "assistant": "the Assistant"}
+
+logger = logging.getLogger(__name__)
+
+
+async def answer(node: Node, exchange: Exchange) -> Response:
+    path = exchange.target.partition("?")[0]
+    if b"origin" in exchange.headers:
+        return error_response(403, "Requests from a browser (with an Origin header) are refused.")
+    if exchange.method == "GET" and path.rstrip("/") == "/v1/health":
+        return Response(200, _HEALTH)
+    try:
+        caller = authenticate(node, exchange.headers.get(b"authorization"))
+    except HiveError as error:
+        return error_response(error.status, str(error))
+    if not (caller.agent and caller.workspace):
+        return await _outcome(node, caller, exchange)
+    began = notices.concerns(node.engine.state.workspaces[caller.workspace], caller)
+    response = await _outcome(node, caller, exchange)
+    state = node.engine.state
+    if notice := notices.notice(state, state.workspaces[caller.workspace], caller, began):
+        response.headers.append((b"X-Hive-Notice", quote(notice).encode()))
+    return response
+
+
+async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:
+    try:
+        return await _handle(node, caller, exchange)
+    except HiveError as error:
+        return error_response(error.status, str(error), **error.details)
+    except _CONNECTION_TROUBLE:
+        raise
+    except Exception:
+        logger.exception("%s %s failed", exchange.method, exchange.target.partition("?")[0])
+        return error_response(500, f"Unexpected fault. {node.home.daemon_output} has the details.")
+
+
+async def _handle(node: Node, caller: Caller, exchange: Exchange) -> Response:
+    path, _, query_text = exchange.target.partition("?")
+    route, params = find_route(exchange.method, path)
+    if caller.role not in route.roles:
+        allowed = " or ".join(_WHO.get(role, f"the {role} role") for role in sorted(route.roles))
+        raise Forbidden(f"{route.method} {route.path} is only for {allowed}.")
+    body = await exchange.body()
+    query = parse_qs(query_text) if query_text else {}
+    arguments = [_request(route, route.request, body, query)] if route.request else []
+    named = _header(exchange, b"x-hive-workspace") or query.get("workspace", [""])[-1]
+    folder = _header(exchange, b"x-hive-folder")
+    call = Call(node, caller, params, named, folder, _repeatable(caller, exchange, named, body))
+    await node.project_finder.refresh()
+    work = partial(route.handler, call, *arguments)
+    reply = await (exchange.while_connected(work) if route.waits else work())
+    return Response(200, reply if isinstance(reply, Stream) else orjson.dumps(reply), call.headers)
+
+
+def _request(
+    route: Route, model: type[Request], body: bytes, query: dict[str, list[str]]
+) -> Request:
+    if route.method not in ("GET", "DELETE") and (body.strip() or not query):
+        return from_json(model, body.removeprefix(b"\xef\xbb\xbf").strip() or b"{}")
+    given: dict[str, Any] = {}
+    for name, described in model.model_fields.items() if query else ():
+        if values := query.get(described.alias or name):
+            given[name] = values if get_origin(described.annotation) is list else values[-1]
+    return from_query(model, given)
+
+
+def _header(exchange: Exchange, name: bytes) -> str | None:
+    value = exchange.headers.get(name)
+    return unquote(value) if value else None
+
+
+def _repeatable(caller: Caller, exchange: Exchange, named: str, body: bytes) -> Repeatable | None:
+    key = exchange.headers.get(b"idempotency-key")
+    if not key or exchange.method == "GET":
+        return None
+    if len(key) > 255:
+        raise Invalid("An Idempotency-Key takes at most 255 characters.")
+    request = f"{exchange.method} {exchange.target} {named}\n".encode() + body
+    return Repeatable(_hash(caller.key.encode() + b" " + key), _hash(request))
+
+
+def _hash(data: bytes) -> str:
+    return blake2b(data, digest_size=12).hexdigest()

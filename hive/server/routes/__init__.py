@@ -1,0 +1,7 @@
+"""Handlers, a module per subject. Each parses, calls the domain once, and renders."""
+
+import pkgutil
+from importlib import import_module
+
+for _module in pkgutil.iter_modules(__path__):
+    import_module(f"{__name__}.{_module.name}")

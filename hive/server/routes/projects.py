@@ -1,0 +1,126 @@
+from typing import Literal
+
+from hive.domain.agents.views import project_row, project_view
+from hive.domain.projects import decisions
+from hive.domain.projects.model import Project
+from hive.domain.requests import Request
+from hive.domain.transaction import Transaction
+from hive.domain.workspace import Workspace
+from hive.runtime.folders import current_branch, existing_folder, is_repository
+from hive.server.call import Call, Json
+from hive.server.table import READERS, USER_ONLY, WRITERS, route
+
+
+class Folder(Request):
+    path: str
+
+
+class ProjectFolder(Folder):
+    name: str | None = None
+
+
+class ProjectQuery(Request):
+    view: Literal["short", "full"] = "full"
+
+
+@route("GET", "/v1/workspaces", READERS)
+async def list_workspaces(call: Call) -> list[Json]:
+    """Every workspace."""
+    visible = call.workspaces() if call.caller.workspace else call.state.workspaces.values()
+    return [{"name": each.name, "path": each.path} for each in visible]
+
+
+@route("GET", "/v1/workspace", READERS)
+async def read_workspace(call: Call) -> Json | None:
+    """The request's workspace, or null when there is none."""
+    return _workspace(call.workspace) if call.state.workspaces else None
+
+
+@route("POST", "/v1/workspaces", USER_ONLY)
+async def create_workspace(call: Call, request: Folder) -> Json:
+    """Make a folder a workspace."""
+    path = existing_folder(request.path)
+    created = await call.write(
+        lambda tx: decisions.create_workspace(tx, path, is_repository=is_repository(path))
+    )
+    await call.node.project_finder.refresh()
+    return _workspace(call.state.workspaces[created])
+
+
+@route("GET", "/v1/projects", READERS)
+async def list_projects(call: Call, query: ProjectQuery) -> list[Json]:
+    """The projects, with their agents."""
+    views = [
+        _view(each, project) for each in call.workspaces() for project in each.listed_projects()
+    ]
+    return list(map(project_row, views)) if query.view == "short" else views
+
+
+@route("GET", "/v1/projects/{project}", READERS)
+async def read_project(call: Call) -> Json:
+    """One project."""
+    project = call.project()
+    return _view(call.workspace, project)
+
+
+@route("POST", "/v1/projects", USER_ONLY)
+async def add_project(call: Call, request: ProjectFolder) -> Json:
+    """Add a folder as a project."""
+    path = existing_folder(request.path)
+    added = await call.write(
+        lambda tx: decisions.add_project(tx, call.workspace, path, request.name)
+    )
+    return _view(call.workspace, call.workspace.projects[added])
+
+
+@route("PATCH", "/v1/projects/{project}", USER_ONLY)
+async def relocate_project(call: Call, request: ProjectFolder) -> Json:
+    """Follow a project's folder to a new name or place."""
+    path = existing_folder(request.path)
+
+    def relocate(tx: Transaction) -> str:
+        project = call.project()
+        decisions.relocate_project(tx, call.workspace, project, path, request.name)
+        return project.id
+
+    moved = await call.write(relocate)
+    return _view(call.workspace, call.workspace.projects[moved])
+
+
+@route("DELETE", "/v1/projects/{project}", USER_ONLY)
+async def remove_project(call: Call) -> Json:
+    """Stop listing a project. Its folder and cards stay."""
+
+    def remove(tx: Transaction) -> None:
+        project = call.project()
+        decisions.remove_project(tx, call.workspace, project)
+
+    await call.write(remove)
+    return {"ok": True}
+
+
+@route("POST", "/v1/projects/{project}/activate", WRITERS)
+async def activate(call: Call) -> Json:
+    """Mark a project as being worked on."""
+    return await _set_active(call, True)
+
+
+@route("POST", "/v1/projects/{project}/deactivate", WRITERS)
+async def deactivate(call: Call) -> Json:
+    """Mark a project as not being worked on."""
+    return await _set_active(call, False)
+
+
+async def _set_active(call: Call, active: bool) -> Json:
+    call.project()
+    await call.write(lambda tx: decisions.set_active(tx, call.workspace, call.project(), active))
+    return await read_project(call)
+
+
+def _workspace(workspace: Workspace) -> Json:
+    projects = [project.name for project in workspace.listed_projects()]
+    return {"name": workspace.name, "path": workspace.path, "projects": projects}
+
+
+def _view(workspace: Workspace, project: Project) -> Json:
+    return project_view(workspace, project, current_branch(project.path))

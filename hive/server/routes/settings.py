@@ -1,0 +1,63 @@
+from hive.domain.requests import Request
+from hive.domain.settings.catalog import CATALOG, Scope, Setting, Value, find_setting
+from hive.domain.settings.values import Settings, change_setting
+from hive.server.call import HERE, Call, Json
+from hive.server.table import READERS, USER_ONLY, route
+
+
+class InProject(Request):
+    project: str | None = None
+
+
+class SettingsQuery(InProject):
+    query: str = ""
+    scope: Scope | None = None
+
+
+class NewValue(InProject):
+    value: Value | None
+
+
+@route("GET", "/v1/settings", READERS)
+async def list_settings(call: Call, request: SettingsQuery) -> list[Json]:
+    """Every setting. A project's own are listed when `project` is given."""
+    scopes = {"app"}
+    if request.project or request.scope == "project":
+        scopes.add("project")
+        call.project(request.project or HERE)
+    if len(call.workspaces()) == 1:
+        scopes.add("workspace")
+    words = request.query.casefold().split()
+    return [
+        _settings(call, each, request.project).row(each)
+        for each in CATALOG.values()
+        if each.scope in scopes
+        and request.scope in (None, each.scope)
+        and all(word in f"{each.id} {each.title} {each.desc}".casefold() for word in words)
+    ]
+
+
+@route("GET", "/v1/settings/{id}", READERS)
+async def read_setting(call: Call, request: InProject) -> Json:
+    """One setting in full."""
+    setting = find_setting(call.params["id"])
+    return _settings(call, setting, request.project).detail(setting)
+
+
+@route("PATCH", "/v1/settings/{id}", USER_ONLY)
+async def update_setting(call: Call, request: NewValue) -> Json:
+    """Change a setting. Null restores its default."""
+    setting = find_setting(call.params["id"])
+    changed: Json = await call.write(
+        lambda tx: change_setting(
+            tx, _settings(call, setting, request.project), setting, request.value
+        )
+    )
+    return changed
+
+
+def _settings(call: Call, setting: Setting, project: str | None) -> Settings:
+    if setting.scope == "app":
+        return Settings(call.state)
+    chosen = call.project(project or HERE).id if setting.scope == "project" else None
+    return Settings(call.state, call.workspace, chosen)
