@@ -1,0 +1,1 @@
+"""The command line. The launcher imports this file on every command, so it imports nothing."""

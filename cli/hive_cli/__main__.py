@@ -1,0 +1,3 @@
+from hive_cli.launcher import main
+
+main()

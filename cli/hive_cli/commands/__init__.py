@@ -1,0 +1,1 @@
+"""A module per command group. A command parses, calls the API, and renders."""

@@ -1,0 +1,1 @@
+"""`hive demo`: scripted agents at work in a scratch node and repository."""
