@@ -101,6 +101,19 @@ _SETTINGS = (
         limits=(0, 365),
     ),
     Setting(
+        "chat.showActivity",
+        "Show agent activity",
+        "Show a turn's reasoning, tool calls and results, and not only their summary.",
+        False,
+    ),
+    Setting(
+        "chat.codeTheme",
+        "Code colours",
+        "Highlight code for a dark or a light terminal.",
+        "dark",
+        options=("dark", "light"),
+    ),
+    Setting(
         "runtime.allowRoot",
         "Let models run as root",
         "Allow a model's provider to start while the daemon runs as root, as in a container.",
