@@ -2,11 +2,13 @@
 
 from hive.domain.conversations.model import Option, Question, Usage
 from hive.errors import Failure
+from hive.runtime.accounts import Account
 from hive.runtime.processes import Finished, JsonLines, ProcessEnded
 from hive.runtime.provider import (
     Answer,
     Asked,
     Background,
+    Capabilities,
     Delta,
     Emit,
     Ended,
@@ -14,6 +16,8 @@ from hive.runtime.provider import (
     Interrupt,
     Launch,
     McpServer,
+    McpStatus,
+    Named,
     Prompt,
     Provider,
     Ready,
@@ -28,9 +32,11 @@ from hive.runtime.provider import (
 from hive.runtime.turn_provider import Dialogue, TurnProvider
 
 __all__ = [
+    "Account",
     "Answer",
     "Asked",
     "Background",
+    "Capabilities",
     "Delta",
     "Dialogue",
     "Emit",
@@ -42,6 +48,8 @@ __all__ = [
     "JsonLines",
     "Launch",
     "McpServer",
+    "McpStatus",
+    "Named",
     "Option",
     "ProcessEnded",
     "Prompt",

@@ -9,7 +9,9 @@ from pathlib import Path
 from hive.domain.agents import sessions
 from hive.domain.board.bulk import archive_timer
 from hive.domain.conversations import events as conversation
+from hive.domain.conversations.configuration import prefer_default_model
 from hive.domain.conversations.turns import start_next_turn
+from hive.domain.settings.values import SettingChanged
 from hive.domain.state import State
 from hive.domain.transaction import Reaction, Timer
 from hive.domain.workspace import Workspace
@@ -19,6 +21,7 @@ TimerSource = Callable[[State, Workspace], Iterable[Timer]]
 
 # In the order that they run for one event.
 _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
+    (prefer_default_model, (SettingChanged,)),
     (start_next_turn, (conversation.TurnEnded,)),
     (
         sessions.follow_conversation,

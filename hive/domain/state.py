@@ -25,6 +25,10 @@ class Local:
     settings: dict[str, Value] = field(default_factory=dict)
     cards_read: dict[str, int] = field(default_factory=dict)
     """`agent#card`: the workspace's revision when that agent read that card."""
+    remembered_models: dict[str, str] = field(default_factory=dict)
+    """By provider: the model that a chat was last changed to."""
+    trusted: dict[str, str] = field(default_factory=dict)
+    """The folders whose own configuration may run code, and since when."""
     chats: LocalChats = field(default_factory=LocalChats)
 
 

@@ -8,12 +8,13 @@ from collections.abc import AsyncIterator, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import orjson
 import trio
 
 from hive.errors import Failure
+from hive.runtime.accounts import Account
 
 LONGEST_LINE = 64 * 2**20
 _KEPT_OUTPUT = 16_000
@@ -22,31 +23,41 @@ _SUPERVISOR = str(Path(__file__).with_name("supervisor.py"))
 
 @asynccontextmanager
 async def supervised(
-    command: Sequence[str], cwd: str, env: Mapping[str, str], **pipes: Any
+    command: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str],
+    account: Account | None = None,
+    **pipes: Any,
 ) -> AsyncIterator[trio.Process]:
     """On leaving the block, the command and everything that it started are gone."""
     lifeline, held = os.pipe()
     with open(held, "wb") as hold:
         try:
             process = await trio.lowlevel.open_process(
-                [sys.executable, "-P", _SUPERVISOR, str(lifeline), *command],
+                [sys.executable, "-P", _SUPERVISOR, str(lifeline), cwd, *command],
                 cwd=cwd,
                 env=env,
                 pass_fds=[lifeline],
                 start_new_session=True,
                 **pipes,
+                **(account.switch if account else {}),
             )
         except (OSError, ValueError) as error:
-            raise Failure(f"Can't run {command[0]} in {cwd}: {error}.") from error
+            who = f" as {account.name}" if account else ""
+            raise Failure(f"Can't run {command[0]}{who} in {cwd}: {error}.") from error
         finally:
             os.close(lifeline)
+        ends = list(filter(None, (process.stdin, process.stdout, process.stderr)))
         try:
+            if account and not account.is_own:
+                for pipe in ends:  # Or it could not open /dev/stdout.
+                    os.fchown(cast(trio.lowlevel.FdStream, pipe).fileno(), account.uid, account.gid)
             yield process
         finally:
             hold.close()
             with trio.CancelScope(shield=True):
                 await process.wait()
-                for pipe in filter(None, (process.stdin, process.stdout, process.stderr)):
+                for pipe in ends:
                     await pipe.aclose()
 
 
@@ -75,10 +86,14 @@ class Finished:
 
 
 async def run_command(
-    command: Sequence[str], cwd: str, env: Mapping[str, str], keep: int = _KEPT_OUTPUT
+    command: Sequence[str],
+    cwd: str,
+    env: Mapping[str, str],
+    keep: int = _KEPT_OUTPUT,
+    account: Account | None = None,
 ) -> Finished:
     pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    async with supervised(command, cwd, env, **pipes) as process:
+    async with supervised(command, cwd, env, account, **pipes) as process:
         assert process.stdout is not None
         await (output := Tail(keep)).drain(process.stdout)
         return Finished(await process.wait(), output.text())
@@ -147,10 +162,13 @@ def parse_object(line: bytes) -> dict[str, Any] | None:
 
 @asynccontextmanager
 async def json_lines(
-    command: Sequence[str], cwd: str, env: Mapping[str, str]
+    command: Sequence[str], cwd: str, env: Mapping[str, str], account: Account | None = None
 ) -> AsyncIterator[JsonLines]:
     pipes = dict.fromkeys(("stdin", "stdout", "stderr"), subprocess.PIPE)
-    async with supervised(command, cwd, env, **pipes) as process, trio.open_nursery() as nursery:
+    async with (
+        supervised(command, cwd, env, account, **pipes) as process,
+        trio.open_nursery() as nursery,
+    ):
         assert process.stderr is not None
         nursery.start_soon((stderr := Tail()).drain, process.stderr)
         yield JsonLines(Path(command[0]).name, process, stderr)

@@ -12,6 +12,7 @@ import trio
 
 from hive.domain.conversations.model import Outcome, Question, Usage
 from hive.errors import Failure
+from hive.runtime.accounts import Account, own_account
 from hive.runtime.processes import Finished, JsonLines, json_lines, run_command
 
 
@@ -22,10 +23,13 @@ class Prompt:
     text: str
     context: str | None = None
     """What the model should also know for this turn."""
+    is_command: bool = False
+    """It is a slash command, which runs only if it is sent just as it was typed."""
 
     @property
     def with_context(self) -> str:
-        return f"{self.context}\n\n{self.text}" if self.context else self.text
+        plain = self.is_command or not self.context
+        return self.text if plain else f"{self.context}\n\n{self.text}"
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,6 +114,38 @@ class Background:
 
 
 @dataclass(frozen=True, slots=True)
+class Named:
+    """A model, a slash command without its slash, a skill or a subagent."""
+
+    name: str
+    description: str = ""
+
+
+@dataclass(frozen=True, slots=True)
+class McpStatus:
+    """Never a server's definition, which may hold credentials."""
+
+    name: str
+    status: str
+    source: str | None = None
+    """Where it is defined."""
+
+
+@dataclass(frozen=True, slots=True)
+class Capabilities:
+    """What it has loaded. None keeps what was sent before. Send the first before `Ready`."""
+
+    model: str | None = None
+    """The one that it resolved."""
+    models: Sequence[Named] | None = None
+    """Those that it recommends."""
+    commands: Sequence[Named] | None = None
+    skills: Sequence[Named] | None = None
+    subagents: Sequence[Named] | None = None
+    mcp_servers: Sequence[McpStatus] | None = None
+
+
+@dataclass(frozen=True, slots=True)
 class Ended:
     outcome: Outcome = "completed"
     error: str | None = None
@@ -128,6 +164,7 @@ Update = (
     | Withdrawn
     | Resumable
     | Background
+    | Capabilities
     | Ended
 )
 Emit = Callable[[Update], Awaitable[None]]
@@ -159,12 +196,18 @@ class Launch:
     mcp_servers: tuple[McpServer, ...] = ()
     trusted: bool = False
     """Whether the folder's own configuration may run code."""
+    mcp_selection: tuple[str, ...] | None = None
+    """Of the user's own MCP servers, start exactly these. None leaves it to their configuration."""
+    account: Account = field(default_factory=own_account)
+    """`open` and `run` start processes as it. Touch its files only through `account.do`."""
 
     def open(self, command: Sequence[str]) -> AbstractAsyncContextManager[JsonLines]:
-        return json_lines(command, self.cwd, self.env)
+        return json_lines(command, self.cwd, self.env, self.account)
 
     async def run(self, command: Sequence[str], env: Mapping[str, str] | None = None) -> Finished:
-        return await run_command(command, self.cwd, {**self.env, **(env or {})})
+        return await run_command(
+            command, self.cwd, {**self.env, **(env or {})}, account=self.account
+        )
 
 
 class Provider(ABC):
@@ -177,7 +220,17 @@ class Provider(ABC):
     """The version of it that the plugin is tested against."""
     modes: ClassVar[Mapping[str, str]] = {}
     """Permission modes, each with what it means."""
+    models: ClassVar[Sequence[Named]] = ()
+    """The recommended ones, until `Capabilities` says otherwise."""
+    folder_config: ClassVar[Sequence[str]] = ()
+    """Globs for the files in a folder that it ignores unless `Launch.trusted`."""
+    assets: ClassVar[Mapping[str, str]] = {}
+    """Where under HOME it loads a `subagent`, `skill` or `command` from, with `{name}`."""
     runs_model: ClassVar[bool] = True
+    runs_commands: ClassVar[bool] = False
+    """Whether a prompt that starts with a slash is a command to it."""
+    selects_mcp: ClassVar[bool] = False
+    """Whether it follows `Launch.mcp_selection`."""
 
     @abstractmethod
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:

@@ -1,16 +1,19 @@
 """The installed provider plugins."""
 
-import os
+from dataclasses import asdict
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import trio
 
-from hive.domain.conversations.requests import ProviderChoice
+from hive.domain.conversations.configuration import wanted
+from hive.domain.conversations.model import Setup
+from hive.domain.conversations.requests import ProviderChoice, SetupChoice
 from hive.domain.settings.values import Settings
 from hive.domain.state import State
 from hive.errors import Conflict, HiveError, Invalid
-from hive.home import anonymous_environment
+from hive.runtime.accounts import account_for
+from hive.runtime.capabilities import Reports
 from hive.runtime.provider import Launch, Provider
 
 if TYPE_CHECKING:
@@ -22,13 +25,13 @@ _PROBE_SECONDS = 10
 class Providers:
     def __init__(self) -> None:
         self._loaded: dict[str, Provider] = {}
-        self._versions: dict[str, str | None] = {}
+        self._versions: dict[tuple[str, str], str | None] = {}
+        self.reports = Reports()
 
     @cached_property
     def _entry_points(self) -> dict[str, "EntryPoint"]:
-        from importlib.metadata import (
-            entry_points,
-        )  # Slow to import, and a board may never need it.
+        # Slow to import, and a board may never need it.
+        from importlib.metadata import entry_points
 
         return {each.name: each for each in entry_points(group="hive.providers")}
 
@@ -51,48 +54,67 @@ class Providers:
         name = (
             choice.provider or present or Settings(state).text("runtime.defaultProvider")
         ).lower()
-        modes = self.get(name).modes
-        if choice.mode and choice.mode not in modes:
-            known = ", ".join(modes) or "none"
-            raise Invalid(f'{name} has no mode "{choice.mode}". Its modes: {known}.')
+        self._check_mode(name, choice.mode)
         return name
 
-    def runnable(self, state: State, name: str) -> Provider:
-        provider = self.get(name)
-        if (
-            provider.runs_model
-            and os.geteuid() == 0
-            and not Settings(state).on("runtime.allowRoot")
-        ):
+    def setup(self, state: State, choice: SetupChoice, present: Setup | None = None) -> Setup:
+        """What a request means for a chat, or with no `present` for a new one, once checked."""
+        setup = wanted(state, choice, present)
+        self._check_mode(setup.provider, setup.mode)
+        if setup.mcp is not None and not self.get(setup.provider).selects_mcp:
+            raise Invalid(f"{setup.provider} takes no choice of MCP servers.")
+        if setup.model and setup.model.startswith("-"):
+            raise Invalid(f'"{setup.model}" is not a model. See the setting chat.model.')
+        return setup
+
+    def runnable(
+        self, state: State, name: str, workspace: str | None = None, project: str | None = None
+    ) -> Provider:
+        """The provider, if it may start as the account of that project, given by ids."""
+        provider, account = self.get(name), account_for(state, workspace, project)
+        if provider.runs_model and account.uid == 0 and not Settings(state).on("runtime.allowRoot"):
             raise Conflict(
-                f"Hive won't let {provider.name} run as root. Run Hive as an ordinary user or, "
-                "in a container, `hive settings set runtime.allowRoot on`."
+                f"Hive won't let {provider.name} run as root. Choose an account with "
+                "`hive settings set runtime.defaultUser NAME` or, in a container, "
+                "`hive settings set runtime.allowRoot on`."
             )
-        if problem := provider.problem(os.environ):
+        if problem := provider.problem(account.environment(state)):
             raise Conflict(problem)
         return provider
+
+    def choices(self, name: str) -> dict[str, Any]:
+        provider = self.get(name)
+        return {
+            "models": self.reports.models.get(name) or list(map(asdict, provider.models)),
+            "modes": [
+                {"value": mode, "label": mode, "description": meaning}
+                for mode, meaning in provider.modes.items()
+            ],
+            "selectsMcp": provider.selects_mcp,
+        }
 
     async def describe(self, state: State, name: str) -> dict[str, Any]:
         """Starts the provider's CLI once, to ask its version, and only if it may run."""
         default = name == Settings(state).text("runtime.defaultProvider")
-        row: dict[str, Any] = {"id": name, "isDefault": default, "version": None, "problem": None}
+        row: dict[str, Any] = {"id": name, "name": name, "isDefault": default, "installed": False}
+        row |= {"version": None, "problem": None, "models": [], "modes": []}
         try:
             provider = self.get(name)
-            row |= {
-                "name": provider.name,
-                "installed": provider.problem(os.environ) is None,
-                "tested": provider.tested,
-                "modes": [
-                    {"value": mode, "label": mode, "description": meaning}
-                    for mode, meaning in provider.modes.items()
-                ],
-            }
+            row |= {"name": provider.name, "tested": provider.tested} | self.choices(name)
+            account = account_for(state)
+            env, probed = account.environment(state), (name, account.name)
+            row["installed"] = provider.problem(env) is None
             self.runnable(state, name)
-            if name not in self._versions:
+            if probed not in self._versions:
                 with trio.move_on_after(_PROBE_SECONDS):
-                    self._versions[name] = await provider.version(
-                        Launch("/", anonymous_environment())
-                    )
-            return row | {"version": self._versions.get(name)}
+                    launch = Launch("/", env, account=account)
+                    self._versions[probed] = await provider.version(launch)
+            return row | {"version": self._versions.get(probed)}
         except HiveError as error:
-            return {"name": name, "installed": False} | row | {"problem": str(error)}
+            return row | {"problem": str(error)}
+
+    def _check_mode(self, name: str, mode: str | None) -> None:
+        modes = self.get(name).modes
+        if mode and mode not in modes:
+            known = ", ".join(modes) or "none"
+            raise Invalid(f'{name} has no mode "{mode}". Its modes: {known}.')

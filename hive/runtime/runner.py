@@ -153,6 +153,10 @@ class Runner:
                     if not thinking:
                         self._unsaid.append(text)
                 return
+            case provider.Capabilities():
+                reports = self._services.providers.reports
+                reports.add(self.id, self.conversation.in_force.provider, update)
+                return
             case provider.Background(tasks):
                 self._background = tasks
             case provider.Ended() | provider.ToolCalled() if self._unsaid:

@@ -1,6 +1,6 @@
 """Runs one command, and ends it with all its descendants when the daemon lets go or dies.
 
-Usage: python supervisor.py LIFELINE COMMAND...
+Usage: python supervisor.py LIFELINE FOLDER COMMAND...
 
 LIFELINE is a pipe whose other end only the daemon holds, so even `kill -9` closes it. This file
 runs as a script and imports little, because it starts before every provider.
@@ -47,7 +47,7 @@ def _reap(child: int) -> tuple[int | None, bool]:
     return code, True
 
 
-def supervise(lifeline: int, command: list[str]) -> int:
+def supervise(lifeline: int, folder: str, command: list[str]) -> int:
     os.set_inheritable(lifeline, False)
     adopt_orphans()
     signals, wakeup = os.pipe()
@@ -56,10 +56,14 @@ def supervise(lifeline: int, command: list[str]) -> int:
     for number in (signal.SIGCHLD, signal.SIGTERM):
         signal.signal(number, lambda *_: None)
     try:
-        restored = (
-            signal.SIGPIPE,
-            signal.SIGXFSZ,
-        )  # Python ignores these, and children inherit it.
+        os.chdir(folder)  # Again, since the daemon entered it before it changed accounts.
+    except OSError as error:
+        user = os.environ.get("USER", os.geteuid())
+        os.write(2, os.fsencode(f"The user {user} can't use {folder}: {error.strerror}.\n"))
+        return CANNOT_RUN
+    # Python ignores these, and children would inherit that.
+    restored = (signal.SIGPIPE, signal.SIGXFSZ)
+    try:
         child = os.posix_spawnp(command[0], command, os.environ, setpgroup=0, setsigdef=restored)
     except OSError as error:
         os.write(2, f"Can't run {command[0]}: {error.strerror}\n".encode())
@@ -81,4 +85,4 @@ def supervise(lifeline: int, command: list[str]) -> int:
 
 
 if __name__ == "__main__":
-    os._exit(supervise(int(sys.argv[1]), sys.argv[2:]))
+    os._exit(supervise(int(sys.argv[1]), sys.argv[2], sys.argv[3:]))

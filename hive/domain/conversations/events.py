@@ -66,9 +66,10 @@ class ConversationConfigured(ConversationEvent):
     provider: str
     model: str | None
     mode: str | None
+    mcp: list[str] | None = None
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.provider = self.provider
+        conversation.provider, conversation.mcp = self.provider, self.mcp
         conversation.model, conversation.mode = self.model, self.mode
 
 
@@ -80,10 +81,11 @@ class BecameResumable(ConversationEvent):
     turn: str | None
 
     def apply(self, conversation: Conversation, record: Record) -> None:
+        key = conversation.resume_key(record.node)
         if self.resume and self.turn:
-            conversation.resume[record.node] = Resume(conversation.provider, self.resume, self.turn)
+            conversation.resume[key] = Resume(self.resume, self.turn)
         else:
-            conversation.resume.pop(record.node, None)
+            conversation.resume.pop(key, None)
 
 
 @event("folder.placed")
@@ -120,6 +122,7 @@ class TurnStarted(TurnEvent):
 
     def apply(self, conversation: Conversation, record: Record) -> None:
         conversation.running = conversation.queue.pop(0)
+        conversation.running.setup = conversation.setup
 
 
 @event("turn.said", text=("text",))
@@ -215,8 +218,9 @@ class TurnEnded(TurnEvent):
         if conversation.running is None or conversation.running.id != self.turn:
             conversation.queue = [each for each in conversation.queue if each.id != self.turn]
             return
+        key = conversation.resume_key(record.node)
         conversation.running = None
         conversation.approvals.clear()
         conversation.tools_running.clear()
-        if resume := conversation.resume.get(record.node):
-            conversation.resume[record.node] = replace(resume, turn=self.turn)
+        if resume := conversation.resume.get(key):
+            conversation.resume[key] = replace(resume, turn=self.turn)

@@ -32,12 +32,23 @@ class Question(TypedDict):
     options: list[Option]
 
 
+@dataclass(frozen=True, slots=True)
+class Setup:
+    provider: str
+    model: str | None
+    mode: str | None
+    mcp: tuple[str, ...] | None = None
+    """The chosen MCP servers. None leaves it to the provider's own configuration."""
+
+
 @dataclass(slots=True)
 class Turn:
     id: str
     prompt: str | None
     """None when the provider began the turn by itself."""
     stopping: bool = False
+    setup: Setup | None = None
+    """What it started under."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -55,7 +66,6 @@ class Approval:
 class Resume:
     """A provider's id for the conversation on one node, and the last turn that it has seen."""
 
-    provider: str
     id: str
     turn: str
 
@@ -81,15 +91,29 @@ class Conversation:
     approvals: dict[str, Approval] = field(default_factory=dict)
     tools_running: set[str] = field(default_factory=set)
     resume: dict[str, Resume] = field(default_factory=dict)
-    """By node."""
+    """By `resume_key`."""
+    mcp: list[str] | None = None
 
     @property
     def busy(self) -> bool:
         return self.running is not None or bool(self.queue)
 
+    @property
+    def setup(self) -> Setup:
+        mcp = None if self.mcp is None else tuple(self.mcp)
+        return Setup(self.provider, self.model, self.mode, mcp)
+
+    @property
+    def in_force(self) -> Setup:
+        """A change waits for the running turn to end."""
+        return (self.running and self.running.setup) or self.setup
+
+    def resume_key(self, node: str) -> str:
+        return f"{node}/{self.in_force.provider}"
+
     def resume_id(self, node: str) -> str | None:
-        resume = self.resume.get(node)
-        return resume.id if resume and resume.provider == self.provider else None
+        resume = self.resume.get(self.resume_key(node))
+        return resume.id if resume else None
 
 
 @dataclass(slots=True)

@@ -12,6 +12,9 @@ Word = Annotated[
 ChatTitle = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=64, pattern=r"^\P{Cc}*$")
 ]
+ServerName = Annotated[
+    str, StringConstraints(strip_whitespace=True, max_length=128, pattern=r"^[^,\p{Cc}]+$")
+]
 PromptText = Annotated[str, NotBlank]
 
 
@@ -21,7 +24,13 @@ class ProviderChoice(Request):
     mode: Word | None = None
 
 
-class NewChat(ProviderChoice):
+class SetupChoice(ProviderChoice):
+    """Null, unlike a field left out, asks for the provider's own choice."""
+
+    mcp_servers: Annotated[list[ServerName], Field(max_length=30)] | None = None
+
+
+class NewChat(SetupChoice):
     title: ChatTitle | None = None
     folder: str | None = None
     project: str | None = None
