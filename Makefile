@@ -2,6 +2,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 DEV := .venv/installed-dev
+# pytest exits with 5 when no test has the marks.
+pytest_if_any = $(BIN)/pytest -q -n auto -m "$(1)" || [ $$? = 5 ]
 
 .PHONY: demo test test-all lint format generate bench
 
@@ -11,9 +13,11 @@ demo: $(INSTALLED)
 test: $(DEV)
 	$(BIN)/pytest -q -n auto -m "not full"
 
-test-all: $(DEV)
+test-all: test
 	tests/install-tools
-	$(BIN)/pytest -q -n auto
+	$(call pytest_if_any,full and not isolated)
+	tests/isolated $(BIN)/pytest -q -n auto -m "isolated and not as_root"
+	tests/isolated --root $(call pytest_if_any,isolated and as_root)
 
 lint: $(DEV)
 	$(BIN)/ruff check .

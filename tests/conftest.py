@@ -5,6 +5,7 @@ from hypothesis import HealthCheck, settings
 
 from tests.support.daemon import Daemon
 from tests.support.in_process import open_world
+from tests.support.real_clis import isolated, model  # noqa: F401
 
 settings.register_profile(
     "seeded",
