@@ -7,8 +7,6 @@ from hive.runtime.provider import Capabilities
 
 _LISTS = ("models", "commands", "skills", "subagents", "mcpServers")
 _NOTHING = {"model": None} | dict.fromkeys(_LISTS, ())
-    ("models", "commands", "skills", "subagents", "mcpServers"), ()
-)
 
 
 class Reports:
