@@ -47,7 +47,7 @@ async def _play(dialogue: Dialogue, step: Step, values: dict[str, str]) -> None:
     if step.run is not None:
         values["output"] = await _run(dialogue, step.run, step.approve, values)
     elif step.ask is not None:
-        values["answer"] = await _ask(dialogue, filled(step.ask), step.options)
+        values["answer"] = await _ask(dialogue, filled(step.ask), step)
     elif step.sleep is not None:
         await trio.sleep(step.sleep)
     elif step.fail is not None:
@@ -75,8 +75,8 @@ async def _run(dialogue: Dialogue, command: str, approve: bool, values: dict[str
     return finished.output.strip()
 
 
-async def _ask(dialogue: Dialogue, text: str, labels: list[str]) -> str:
-    options = [Option(label=label, description="") for label in labels]
-    question = Question(question=text, header="", multiSelect=False, options=options)
+async def _ask(dialogue: Dialogue, text: str, step: Step) -> str:
+    options = [Option(label=label, description="") for label in step.options]
+    question = Question(question=text, header="", multiSelect=step.multiple, options=options)
     answer = await dialogue.ask("question", {}, [question])
     return ", ".join((answer.answers or {}).get(text, []))

@@ -23,11 +23,12 @@ class Step(_Strict):
     fail: str | None = None
     approve: bool = False
     options: list[str] = Field(default_factory=list)
+    multiple: bool = False
     pace: Annotated[float, Field(ge=0)] = 0
 
     @model_validator(mode="after")
     def _does_one_thing(self) -> "Step":
-        if len(self.model_fields_set - {"approve", "options", "pace"}) != 1:
+        if len(self.model_fields_set - {"approve", "options", "multiple", "pace"}) != 1:
             raise ValueError("a step has exactly one of say, think, run, ask, sleep and fail")
         return self
 
