@@ -3,6 +3,7 @@
 from hive.domain.conversations.model import Option, Question, Usage
 from hive.errors import Failure
 from hive.runtime.accounts import Account
+from hive.runtime.json_rpc import Incoming, JsonRpc, RpcError
 from hive.runtime.processes import Finished, JsonLines, ProcessEnded
 from hive.runtime.provider import (
     Answer,
@@ -43,9 +44,11 @@ __all__ = [
     "Ended",
     "Failure",
     "Finished",
+    "Incoming",
     "Input",
     "Interrupt",
     "JsonLines",
+    "JsonRpc",
     "Launch",
     "McpServer",
     "McpStatus",
@@ -57,6 +60,7 @@ __all__ = [
     "Question",
     "Ready",
     "Resumable",
+    "RpcError",
     "Said",
     "StaleResume",
     "ToolCalled",

@@ -23,6 +23,7 @@ COMMANDS = {
     "workspace": "workspace",
     "settings": "settings",
     "token": "token",
+    "key": "key",
     "providers": "node",
     "status": "node",
     "serve": "node",

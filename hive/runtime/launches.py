@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from hive.domain.agents.guidance import AGENT_GUIDANCE
@@ -14,6 +15,7 @@ from hive.domain.state import State
 from hive.domain.workspace import Workspace
 from hive.errors import Failure
 from hive.home import Home, anonymous_environment
+from hive.runtime.keys import key_for, without_keys
 from hive.runtime.provider import Launch, McpServer
 from hive.runtime.tokens import Tokens
 
@@ -59,11 +61,19 @@ class Launches:
             }
         if not os.path.isdir(cwd):
             raise Failure(f"The folder {cwd} is gone. If it moved, see `hive projects relocate`.")
-        env = anonymous_environment() | variables | {"PWD": cwd}
+        env = without_keys(anonymous_environment()) | variables | {"PWD": cwd}
         env["PATH"] = f"{self.home.programs}{os.pathsep}{env.get('PATH', os.defpath)}"
         resume = conversation.resume_id(state.local.node)
         return Launch(
-            cwd, env, conversation.model, conversation.mode, resume, instructions, servers
+            cwd,
+            env,
+            conversation.model,
+            conversation.mode,
+            resume,
+            instructions,
+            servers,
+            store=self.home.path / "conversations" / conversation.id,
+            key=partial(key_for, self.home, conversation.provider),
         )
 
     def _variables(self, holder: str, run: str, token: str) -> dict[str, str]:

@@ -6,6 +6,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any, ClassVar
 
 import trio
@@ -200,6 +201,10 @@ class Launch:
     """Of the user's own MCP servers, start exactly these. None leaves it to their configuration."""
     account: Account = field(default_factory=own_account)
     """`open` and `run` start processes as it. Touch its files only through `account.do`."""
+    store: Path | None = None
+    """A folder to create for files of this conversation. It is the daemon's, and goes with it."""
+    key: Callable[[], str | None] = lambda: None
+    """The API key that Hive keeps for this provider, as it is now."""
 
     def open(self, command: Sequence[str]) -> AbstractAsyncContextManager[JsonLines]:
         return json_lines(command, self.cwd, self.env, self.account)

@@ -12,6 +12,7 @@ from hive.domain.agents.sessions import end_session, speaker
 from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
 from hive.domain.conversations.model import Conversation
 from hive.domain.conversations.transcript import recap, turns_newest_first
+from hive.domain.settings.values import Settings
 from hive.domain.transaction import Transaction
 from hive.engine.engine import Engine
 from hive.errors import HiveError, first_cause
@@ -25,7 +26,6 @@ from hive.runtime.providers import Providers
 from hive.runtime.recording import record_update
 
 STOP_SECONDS = 5
-IDLE_CHAT_SECONDS = 15 * 60
 
 logger = logging.getLogger(__name__)
 
@@ -39,7 +39,7 @@ class Services:
 
 
 class Runner:
-    """A chat's runner lasts while it has work or is fresh; an agent's lasts as its session does."""
+    """It lasts until it has been idle for long. A session outlasts it: a turn starts another."""
 
     def __init__(self, services: Services, conversation: str) -> None:
         self.id = conversation
@@ -54,6 +54,7 @@ class Runner:
         self._interrupted: str | None = None
         self._needs_recap = False
         self._background = 0
+        self._signed_out = False
         self._unsaid: list[str] = []
 
     @property
@@ -93,7 +94,7 @@ class Runner:
             await self._record(lambda tx, _: tx.emit(self.id, BecameResumable(None, None)))
             return True
         await self._close(failure)
-        return bool(self.conversation.running or speaker(self._engine.state, self.conversation))
+        return self.conversation.running is not None
 
     async def _run_provider(self) -> None:
         state, conversation = self._engine.state, self.conversation
@@ -125,8 +126,7 @@ class Runner:
         if self._inputs is None:
             return
         if (turn := conversation.running) is None:
-            keep = conversation.agent or self._background
-            self._patience.relative_deadline = math.inf if keep else IDLE_CHAT_SECONDS
+            self._patience.relative_deadline = self._idle_seconds()
             return
         if turn.id != self._prompted:
             self._prompted, self._patience.deadline = turn.id, math.inf
@@ -136,6 +136,13 @@ class Runner:
             self._interrupted, self._patience.relative_deadline = turn.id, STOP_SECONDS
             self._inputs.send_nowait(provider.Interrupt())
 
+    def _idle_seconds(self) -> float:
+        if self._background:
+            return math.inf
+        if self._signed_out:
+            return 0  # Some CLIs read their credentials only as they start.
+        return 60 * Settings(self._engine.state).number("runtime.idleMinutes")
+
     def _recap(self) -> str | None:
         if not self._needs_recap:
             return None
@@ -144,6 +151,8 @@ class Runner:
         return recap(turn for turn in turns if turn["outcome"] not in ("queued", "running"))
 
     async def _emit(self, update: Update) -> None:
+        if isinstance(update, provider.Ended):
+            self._signed_out = update.outcome == "signin"
         match update:
             case provider.Delta(text, thinking):
                 if self.conversation.running is None:

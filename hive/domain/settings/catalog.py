@@ -167,6 +167,13 @@ _SETTINGS = (
         sensitive=True,
     ),
     Setting(
+        "runtime.idleMinutes",
+        "End idle providers after",
+        "Minutes without a turn before a provider's process ends. The next prompt resumes it.",
+        15,
+        limits=(1, 1440),
+    ),
+    Setting(
         "runtime.allowRoot",
         "Let models run as root",
         "Allow a model's provider to start while the daemon runs as root, as in a container.",
