@@ -1,5 +1,6 @@
 """State from a snapshot and the log's tail. Run as a module, it writes a new snapshot."""
 
+import fcntl
 import gc
 import pickle
 import sys
@@ -15,7 +16,7 @@ from hive.domain.state import State
 from hive.home import Home
 from hive.log.events import Record
 from hive.log.snapshots import Snapshots
-from hive.log.store import EventLog
+from hive.log.store import EventLog, NewerLog
 
 
 @cache
@@ -44,7 +45,12 @@ def load_state(log: EventLog, snapshots: Snapshots) -> tuple[State, int]:
     with _collector_paused():
         state = _from_snapshot(log, snapshots) or State()
         start = state.position
-        return state.replay(log.read(start)), start
+        try:
+            return state.replay(log.read(start)), start
+        finally:
+            # Also when the fold fails, since what follows an unknown event can look like damage.
+            if unknown := state.unreadable.get(state.local.node):
+                raise NewerLog(log.path, log.written_by(), f"it holds the event {unknown}")
 
 
 def save_state(state: State, snapshots: Snapshots) -> None:
@@ -70,7 +76,13 @@ def _collector_paused() -> Iterator[None]:
         gc.enable()
 
 
+def _write_snapshot(home: Home) -> None:
+    snapshots = snapshots_of(home)
+    with snapshots.lock.open("ab") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        with EventLog(home.log, writable=False) as log:
+            save_state(load_state(log, snapshots)[0], snapshots)
+
+
 if __name__ == "__main__":
-    _home = Home(sys.argv[1])
-    with EventLog(_home.log, writable=False) as _log:
-        save_state(load_state(_log, snapshots_of(_home))[0], snapshots_of(_home))
+    _write_snapshot(Home(sys.argv[1]))

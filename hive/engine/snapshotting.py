@@ -13,12 +13,11 @@ _PAUSE_SECONDS = 2
 
 async def keep_snapshots(engine: Engine, home: Home) -> None:
     """Another process folds and saves, because pickling a large board would stall every reply."""
-    saved = engine.writer.snapshot_position
     while True:
         position = engine.state.position
-        if position - saved >= EVENTS_BETWEEN_SNAPSHOTS:
+        if position - engine.writer.snapshot_position >= EVENTS_BETWEEN_SNAPSHOTS:
+            engine.writer.snapshot_position = position
             command = [sys.executable, "-P", "-m", "hive.engine.loading", str(home.path)]
             await trio.run_process(command, check=False)
-            saved = position
         await engine.past(position)
         await trio.sleep(_PAUSE_SECONDS)

@@ -13,9 +13,10 @@ from hive.domain.subjects import LOCAL, NodeCreated
 from hive.domain.transaction import NewId, Transaction
 from hive.engine.loading import load_state
 from hive.errors import Conflict, NotSaved
+from hive.log.codec import require_storable
 from hive.log.events import Receipt, Record
 from hive.log.snapshots import Snapshots
-from hive.log.store import EventLog, NewerLog
+from hive.log.store import EventLog
 
 
 @dataclass(frozen=True, slots=True)
@@ -54,8 +55,6 @@ class Writer:
         self._run = f"r-{random(8)}"
         self.state, self.snapshot_position = load_state(log, snapshots)
         self.node = self.state.local.node or f"n-{random(8)}"
-        if unknown := self.state.unreadable.get(self.node):
-            raise NewerLog(log.path, log.written_by(), f"it holds the event {unknown}")
         log.claim()
         if not self.state.local.node:
             self.execute(HIVE, lambda tx: tx.emit(LOCAL, NodeCreated()))
@@ -84,7 +83,7 @@ class Writer:
         try:
             if records:
                 self.log.append(records)
-        except (NotSaved, TypeError) as error:  # TypeError: an event holds what JSON can't.
+        except NotSaved as error:
             for command in commands:
                 command.error = error
             self._refold([])
@@ -107,6 +106,7 @@ class Writer:
                 records[0].receipt = Receipt(
                     key=once.key, request=once.request, result=result, events=len(records)
                 )
+            require_storable(records)
         command.answer = command.reply(result, records) if command.reply else result
         if once and records:
             keyed[once.key] = records

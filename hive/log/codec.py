@@ -4,7 +4,7 @@ from typing import Any
 
 import orjson
 
-from hive.errors import Failure
+from hive.errors import Failure, Invalid
 from hive.log.events import REGISTRY, Data, Event, Record, UnknownEvent
 
 Row = tuple[int, str, int, str, bytes]
@@ -41,6 +41,15 @@ def to_row(record: Record) -> Row:
     kind, schema, data = parts(record.event)
     body = (schema, record.at, record.actor, record.command, record.cause, record.receipt, data)
     return record.position, record.stream, record.version, kind, orjson.dumps(body)
+
+
+def require_storable(records: list[Record]) -> None:
+    """Checked for each command, so that one of them can't fail its whole group's commit."""
+    try:
+        for record in records:
+            to_row(record)
+    except orjson.JSONEncodeError as error:
+        raise Invalid(f"That can't be stored: {error}.") from error
 
 
 def from_row(row: Row) -> Record:

@@ -17,6 +17,9 @@ class Snapshots:
 
     def __init__(self, path: Path, shape: str) -> None:
         self.path = path
+        self.lock = path.with_suffix(".lock")
+        """Held while another process makes one, so that erasure can wait for it."""
+        self._draft = path.with_suffix(".draft")
         self._shape = shape
 
     def load(self) -> bytes | None:
@@ -28,8 +31,7 @@ class Snapshots:
 
     def save(self, position: int, state: bytes) -> None:
         """A snapshot only saves time, so failing to write one is no error."""
-        draft = self.path.with_suffix(".draft")
-        _remove(draft)
+        _remove(draft := self._draft)
         with suppress(OSError, *STORE_ERRORS):
             with closing(open_datastore(draft, writable=True, wal=False)) as store:
                 recorder = SQLiteAggregateRecorder(store)
@@ -40,6 +42,7 @@ class Snapshots:
 
     def drop(self) -> None:
         _remove(self.path)
+        _remove(self._draft)
 
     def _seal(self, state: bytes) -> str:
         return f"{self._shape}:{zlib.crc32(state):08x}"
