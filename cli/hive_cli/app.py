@@ -23,6 +23,7 @@ COMMANDS = {
     "workspace": "workspace",
     "settings": "settings",
     "token": "token",
+    "trust": "trust",
     "key": "key",
     "providers": "node",
     "status": "node",

@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
+from hive.domain.assets.model import Assets
 from hive.domain.conversations.model import Conversation, LocalChats
 from hive.domain.settings.catalog import Value
 from hive.domain.workspace import Workspace
@@ -42,6 +43,7 @@ class State:
     """For each node that wrote events of a newer Hive, the name of one."""
     workspaces: dict[str, Workspace] = field(default_factory=dict)
     conversations: dict[str, Conversation] = field(default_factory=dict)
+    assets: Assets = field(default_factory=Assets)
     local: Local = field(default_factory=Local)
 
     def open_stream(self, record: Record, term: int) -> None:

@@ -19,6 +19,7 @@ from hive.domain.state import State
 from hive.errors import Conflict, Failure
 from hive.home import anonymous_environment
 from hive.runtime import account_files
+from hive.runtime.keys import without_keys
 
 T = TypeVar("T")
 
@@ -55,7 +56,7 @@ class Account:
         return {"user": self.uid, "group": self.gid, "extra_groups": self.groups}
 
     def environment(self, state: State) -> dict[str, str]:
-        daemons = anonymous_environment()
+        daemons = without_keys(anonymous_environment())
         if self.is_own:
             return daemons
         passed = _HARMLESS.union(Settings(state).text("runtime.passEnv").replace(",", " ").split())

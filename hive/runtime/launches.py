@@ -3,7 +3,6 @@
 import os
 from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 
 from hive.domain.agents.guidance import AGENT_GUIDANCE
 from hive.domain.agents.model import Agent
@@ -12,12 +11,17 @@ from hive.domain.agents.views import agent_folder
 from hive.domain.conversations.model import Conversation
 from hive.domain.settings.values import Settings
 from hive.domain.state import State
+from hive.domain.trust import deciding_folder
 from hive.domain.workspace import Workspace
 from hive.errors import Failure
-from hive.home import Home, anonymous_environment
-from hive.runtime.keys import key_for, without_keys
-from hive.runtime.provider import Launch, McpServer
+from hive.home import Home
+from hive.runtime.accounts import account_for, account_of, user_name
+from hive.runtime.assets import write_assets
+from hive.runtime.guests import settle
+from hive.runtime.keys import key_for
+from hive.runtime.provider import Launch, McpServer, Provider
 from hive.runtime.tokens import Tokens
+from hive.runtime.trust import is_trusted
 
 
 @dataclass(frozen=True)
@@ -43,7 +47,33 @@ class Launches:
             "HIVE_WORKSPACE": workspace.path,
         }
 
-    def prepare(self, state: State, conversation: Conversation, run: str) -> Launch:
+    def for_project(
+        self, state: State, workspace: Workspace, project: str, cwd: str | None = None
+    ) -> Launch:
+        """For running git or a check as a project's account, with no session and so no token."""
+        account = account_for(state, workspace.id, project)
+        cwd = cwd or workspace.projects[project].path
+        return Launch(cwd, account.environment(state) | {"PWD": cwd}, account=account)
+
+    def conditions(self, state: State, conversation: Conversation) -> tuple[object, ...]:
+        """When any of these changes, a running provider is started again between turns."""
+        return (
+            conversation.in_force,
+            user_name(state, conversation.workspace, conversation.project),
+            is_trusted(state, deciding_folder(state, conversation)),
+            state.assets.changes.get(conversation.id),
+        )
+
+    async def prepare(
+        self, state: State, conversation: Conversation, plugin: Provider, run: str
+    ) -> Launch:
+        launch, name = self._describe(state, conversation, run), conversation.in_force.provider
+        launch = await settle(self.home, state.local.node, launch, create=not conversation.agent)
+        await write_assets(state, name, plugin, launch.account)
+        return launch
+
+    def _describe(self, state: State, conversation: Conversation, run: str) -> Launch:
+        account, setup = account_of(state, conversation), conversation.in_force
         servers: tuple[McpServer, ...] = ()
         instructions = None
         if found := speaker(state, conversation):
@@ -52,28 +82,30 @@ class Launches:
                 servers, instructions = (self._server("hive", variables, "mcp"),), AGENT_GUIDANCE
         else:
             cwd = state.local.chats.folders[conversation.folder or ""]
-            Path(cwd).mkdir(parents=True, exist_ok=True)
             token = self.tokens.for_launch(conversation.id, run)
             variables = self._variables(conversation.id, run, token)
             variables |= {
-                "HIVE_PROVIDER": conversation.provider,
+                "HIVE_PROVIDER": setup.provider,
                 "HIVE_SESSION_ID": conversation.id,
             }
-        if not os.path.isdir(cwd):
+        if conversation.agent and not os.path.isdir(cwd):
             raise Failure(f"The folder {cwd} is gone. If it moved, see `hive projects relocate`.")
-        env = without_keys(anonymous_environment()) | variables | {"PWD": cwd}
+        env = account.environment(state) | variables | {"PWD": cwd}
         env["PATH"] = f"{self.home.programs}{os.pathsep}{env.get('PATH', os.defpath)}"
         resume = conversation.resume_id(state.local.node)
         return Launch(
             cwd,
             env,
-            conversation.model,
-            conversation.mode,
+            setup.model,
+            setup.mode,
             resume,
             instructions,
             servers,
             store=self.home.path / "conversations" / conversation.id,
-            key=partial(key_for, self.home, conversation.provider),
+            key=partial(key_for, self.home, setup.provider),
+            trusted=is_trusted(state, deciding_folder(state, conversation)),
+            mcp_selection=setup.mcp,
+            account=account,
         )
 
     def _variables(self, holder: str, run: str, token: str) -> dict[str, str]:

@@ -23,6 +23,7 @@ from hive.runtime.folders import ProjectFinder
 from hive.runtime.followers import Followers
 from hive.runtime.launches import Launches
 from hive.runtime.providers import Providers
+from hive.runtime.relaunching import relaunch_on_change
 from hive.runtime.runner import Services
 from hive.runtime.tokens import Tokens
 from hive.times import iso, wall_clock
@@ -45,6 +46,7 @@ class Node:
         self.external = ExternalSessions(engine, nursery)
         services = Services(engine, self.providers, self.launches, Followers())
         self.conversations = Conversations(services, nursery)
+        relaunch_on_change(engine, self.conversations)
         nursery.start_soon(engine.run)
         nursery.start_soon(run_timers, engine)
         nursery.start_soon(keep_snapshots, engine, home)

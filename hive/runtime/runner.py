@@ -4,14 +4,15 @@ import logging
 import math
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import trio
 
 from hive.domain.agents.sessions import end_session, speaker
 from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
-from hive.domain.conversations.model import Conversation
-from hive.domain.conversations.transcript import recap, turns_newest_first
+from hive.domain.conversations.model import Conversation, Turn
+from hive.domain.conversations.transcript import recap
+from hive.domain.conversations.unseen import turns_after
 from hive.domain.settings.values import Settings
 from hive.domain.transaction import Transaction
 from hive.engine.engine import Engine
@@ -24,6 +25,7 @@ from hive.runtime.processes import ProcessEnded
 from hive.runtime.provider import Input, StaleResume, Update
 from hive.runtime.providers import Providers
 from hive.runtime.recording import record_update
+from hive.runtime.trust import Reminders
 
 STOP_SECONDS = 5
 
@@ -36,6 +38,13 @@ class Services:
     providers: Providers
     launches: Launches
     followers: Followers
+    reminders: Reminders = field(default_factory=Reminders)
+
+
+@dataclass
+class _Start:
+    over: trio.Event = field(default_factory=trio.Event)
+    problem: str | None = None
 
 
 class Runner:
@@ -53,6 +62,10 @@ class Runner:
         self._prompted: str | None = None
         self._interrupted: str | None = None
         self._needs_recap = False
+        self._runs_commands = False
+        self._conditions: tuple[object, ...] = ()
+        self._outdated = False
+        self._start = _Start()
         self._background = 0
         self._signed_out = False
         self._unsaid: list[str] = []
@@ -62,14 +75,23 @@ class Runner:
         return self._engine.state.conversations[self.id]
 
     async def run(self) -> None:
-        while await self._launch():
-            pass
+        try:
+            while await self._launch():
+                pass
+        finally:
+            self._start.over.set()
+
+    async def up(self) -> str | None:
+        """Wait until the provider is ready, or give why it is not."""
+        start = self._start
+        await start.over.wait()
+        return start.problem
 
     def committed(self, record: Record) -> None:
         if isinstance(event := record.event, ApprovalAnswered) and self._inputs:
             answer = provider.Answer(event.ask, event.allowed, event.message, event.answers)
             self._inputs.send_nowait(answer)
-        self._catch_up()
+        self.catch_up()
 
     def unsaid(self) -> Item | None:
         """The text streamed so far that is not in the transcript yet."""
@@ -79,7 +101,8 @@ class Runner:
     async def _launch(self) -> bool:
         """Run the provider once, and give whether to run it again."""
         self._patience, self._prompted, self._interrupted = trio.CancelScope(), None, None
-        self._background = 0
+        self._background, self._outdated = 0, False
+        self._renew_start()
         failure: BaseException | None = None
         try:
             with self._patience:
@@ -94,20 +117,33 @@ class Runner:
             await self._record(lambda tx, _: tx.emit(self.id, BecameResumable(None, None)))
             return True
         await self._close(failure)
-        return self.conversation.running is not None
+        return self.conversation.running is not None or self._outdated
+
+    def _renew_start(self) -> None:
+        if self._start.over.is_set():
+            self._start = _Start()
 
     async def _run_provider(self) -> None:
         state, conversation = self._engine.state, self.conversation
-        plugin = self._services.providers.runnable(state, conversation.provider)
-        launch = self._services.launches.prepare(state, conversation, self.run_id)
-        self._needs_recap = launch.resume is None
+        providers, launches = self._services.providers, self._services.launches
+        plugin = providers.runnable(
+            state, conversation.in_force.provider, conversation.workspace, conversation.project
+        )
+        providers.reports.forget(self.id)
+        self._conditions = launches.conditions(state, conversation)
+        launch = await launches.prepare(state, conversation, plugin, self.run_id)
+        await self._services.reminders.tell(self._engine, plugin, self.conversation, launch.cwd)
+        self._needs_recap, self._runs_commands = True, plugin.runs_commands
         self._inputs, inputs = trio.open_memory_channel[Input](math.inf)
-        self._catch_up()
+        self.catch_up()
         await plugin.run(launch, inputs, self._emit)
 
     async def _close(self, failure: BaseException | None) -> None:
         """The provider is gone: it failed, would not stop, or was idle for long enough."""
         problem = _explain(failure) if failure else None
+        if problem:
+            self._start.problem = problem
+            self._start.over.set()
         turn = self.conversation.running
         if turn and (failure or turn.stopping):
             await self._emit(provider.Ended("failed", problem))
@@ -121,17 +157,24 @@ class Runner:
 
             await self._record(end)
 
-    def _catch_up(self) -> None:
+    def catch_up(self) -> None:
         conversation = self.conversation
         if self._inputs is None:
             return
-        if (turn := conversation.running) is None:
+        turn, launches = conversation.running, self._services.launches
+        between = turn is None or (turn.id != self._prompted and turn.prompt is not None)
+        if between and self._conditions != launches.conditions(self._engine.state, conversation):
+            self._inputs, self._outdated = None, True
+            self._renew_start()
+            self._patience.cancel()
+            return
+        if turn is None:
             self._patience.relative_deadline = self._idle_seconds()
             return
         if turn.id != self._prompted:
             self._prompted, self._patience.deadline = turn.id, math.inf
             if turn.prompt is not None:
-                self._inputs.send_nowait(provider.Prompt(turn.prompt, self._recap()))
+                self._inputs.send_nowait(self._prompt(turn))
         if turn.stopping and turn.id != self._interrupted:
             self._interrupted, self._patience.relative_deadline = turn.id, STOP_SECONDS
             self._inputs.send_nowait(provider.Interrupt())
@@ -143,12 +186,20 @@ class Runner:
             return 0  # Some CLIs read their credentials only as they start.
         return 60 * Settings(self._engine.state).number("runtime.idleMinutes")
 
+    def _prompt(self, turn: Turn) -> provider.Prompt:
+        assert turn.prompt is not None
+        is_command = self._runs_commands and turn.is_command
+        return provider.Prompt(turn.prompt, None if is_command else self._recap(), is_command)
+
     def _recap(self) -> str | None:
+        """The turns that this provider has not seen, once for each launch."""
         if not self._needs_recap:
             return None
         self._needs_recap = False
-        turns = turns_newest_first(self._engine.log.read(tag=self.id, newest_first=True))
-        return recap(turn for turn in turns if turn["outcome"] not in ("queued", "running"))
+        conversation = self.conversation
+        resume = conversation.resume.get(conversation.resume_key(self._engine.writer.node))
+        records = self._engine.log.read(tag=self.id, newest_first=True)
+        return recap(turns_after(records, resume.turn if resume else None))
 
     async def _emit(self, update: Update) -> None:
         if isinstance(update, provider.Ended):
@@ -163,9 +214,10 @@ class Runner:
                         self._unsaid.append(text)
                 return
             case provider.Capabilities():
-                reports = self._services.providers.reports
-                reports.add(self.id, self.conversation.in_force.provider, update)
+                self._services.providers.reports.add(self.conversation, update)
                 return
+            case provider.Ready():
+                self._start.over.set()
             case provider.Background(tasks):
                 self._background = tasks
             case provider.Ended() | provider.ToolCalled() if self._unsaid:

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Any
 
 from hive.domain.conversations.model import (
@@ -83,7 +82,9 @@ class BecameResumable(ConversationEvent):
     def apply(self, conversation: Conversation, record: Record) -> None:
         key = conversation.resume_key(record.node)
         if self.resume and self.turn:
-            conversation.resume[key] = Resume(self.resume, self.turn)
+            before = conversation.resume.get(key)
+            conversation.resume[key] = Resume(self.resume, before.turn if before else None)
+            conversation.hear()
         else:
             conversation.resume.pop(key, None)
 
@@ -130,6 +131,9 @@ class TurnSaid(TurnEvent):
     turn: str
     text: str
 
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.hear()
+
 
 @event("turn.thought", text=("text",))
 class TurnThought(TurnEvent):
@@ -146,6 +150,7 @@ class ToolCallMade(TurnEvent):
 
     def apply(self, conversation: Conversation, record: Record) -> None:
         conversation.tools_running.add(self.call)
+        conversation.hear()
 
 
 @event("tool.finished", text=("output",))
@@ -218,9 +223,9 @@ class TurnEnded(TurnEvent):
         if conversation.running is None or conversation.running.id != self.turn:
             conversation.queue = [each for each in conversation.queue if each.id != self.turn]
             return
-        key = conversation.resume_key(record.node)
+        if self.outcome == "completed":
+            conversation.hear()
+        conversation.note_seen(record.node)
         conversation.running = None
         conversation.approvals.clear()
         conversation.tools_running.clear()
-        if resume := conversation.resume.get(key):
-            conversation.resume[key] = replace(resume, turn=self.turn)

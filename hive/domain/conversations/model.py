@@ -1,11 +1,14 @@
 """What is kept in memory of a conversation. Its transcript stays in the log."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
 Outcome = Literal["completed", "stopped", "failed", "signin", "interrupted"]
+
+_COMMAND = re.compile(r"/[\w:.-]+(\s|$)")
 
 
 class Usage(TypedDict, total=False):
@@ -49,6 +52,12 @@ class Turn:
     stopping: bool = False
     setup: Setup | None = None
     """What it started under."""
+    heard: bool = False
+    """Whether its provider has shown that it got the prompt."""
+
+    @property
+    def is_command(self) -> bool:
+        return bool(self.prompt and _COMMAND.match(self.prompt))
 
 
 @dataclass(frozen=True, slots=True)
@@ -67,7 +76,7 @@ class Resume:
     """A provider's id for the conversation on one node, and the last turn that it has seen."""
 
     id: str
-    turn: str
+    turn: str | None
 
 
 @dataclass(slots=True)
@@ -93,6 +102,8 @@ class Conversation:
     resume: dict[str, Resume] = field(default_factory=dict)
     """By `resume_key`."""
     mcp: list[str] | None = None
+    last_run: str | None = None
+    """The turn that ended last, of those that started."""
 
     @property
     def busy(self) -> bool:
@@ -110,6 +121,18 @@ class Conversation:
 
     def resume_key(self, node: str) -> str:
         return f"{node}/{self.in_force.provider}"
+
+    def hear(self) -> None:
+        if self.running:
+            self.running.heard = True
+
+    def note_seen(self, node: str) -> None:
+        """The running turn is ending. A slash command carries no word of turns that were missed."""
+        turn, resume = self.running, self.resume.get(key := self.resume_key(node))
+        assert turn is not None
+        if resume and turn.heard and (resume.turn == self.last_run or not turn.is_command):
+            self.resume[key] = Resume(resume.id, turn.id)
+        self.last_run = turn.id
 
     def resume_id(self, node: str) -> str | None:
         resume = self.resume.get(self.resume_key(node))

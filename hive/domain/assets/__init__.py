@@ -1,0 +1,1 @@
+"""Subagents, skills and slash commands that the user creates for a provider."""

@@ -1,0 +1,94 @@
+import hashlib
+import json
+from typing import Annotated
+
+from pydantic import Field, StringConstraints
+
+from hive.domain.assets.model import Asset, Kind
+from hive.domain.conversations.model import Conversation
+from hive.domain.requests import AnyCase, NotBlank, Request
+from hive.domain.state import State
+from hive.domain.transaction import Transaction
+from hive.errors import Conflict, NotFound
+from hive.log.events import Event, Record, event
+
+ASSETS = "assets"
+"""Their subject. It is not local, since they are meant for every node."""
+
+
+class AssetName(Request):
+    kind: Annotated[Kind, AnyCase]
+    name: Annotated[str, StringConstraints(max_length=64, pattern=r"^[a-z0-9][a-z0-9-]*$"), AnyCase]
+
+
+class NewAsset(AssetName):
+    description: Annotated[str, Field(max_length=1024), NotBlank]
+    body: Annotated[str, Field(max_length=100_000), NotBlank]
+    replace: bool = False
+
+
+class AssetEvent(Event):
+    provider: str
+    asset_kind: Kind
+    name: str
+    chat: str
+
+    def fold(self, state: State, record: Record) -> None:
+        assets, key = state.assets, (self.provider, self.asset_kind, self.name)
+        assets.changes[self.chat] = assets.changes.get(self.chat, 0) + 1
+        self.apply(assets.by_key.setdefault(key, Asset(*key)))
+
+    def apply(self, asset: Asset) -> None:
+        raise NotImplementedError
+
+
+@event("asset.saved", text=("description", "body"))
+class AssetSaved(AssetEvent):
+    provider: str
+    asset_kind: Kind
+    name: str
+    chat: str
+    description: str
+    body: str
+
+    def apply(self, asset: Asset) -> None:
+        # A JSON string is also a YAML one, so no description can add a field.
+        description = json.dumps(self.description, ensure_ascii=False)
+        asset.text = f'---\nname: "{self.name}"\ndescription: {description}\n---\n\n{self.body}\n'
+        asset.description = self.description
+        asset.digests.append(hashlib.sha256(asset.text.encode()).hexdigest())
+
+
+@event("asset.removed")
+class AssetRemoved(AssetEvent):
+    provider: str
+    asset_kind: Kind
+    name: str
+    chat: str
+
+    def apply(self, asset: Asset) -> None:
+        asset.text = None
+
+
+def assets_of(state: State, provider: str) -> list[Asset]:
+    """Removed ones too, whose files may still have to go."""
+    return [each for each in state.assets.by_key.values() if each.provider == provider]
+
+
+def find_asset(state: State, provider: str, named: AssetName) -> Asset:
+    """A blank one if there has never been such."""
+    key = (provider, named.kind, named.name)
+    return state.assets.by_key.get(key) or Asset(*key)
+
+
+def save_asset(tx: Transaction, chat: Conversation, new: NewAsset) -> None:
+    if find_asset(tx.state, chat.provider, new).text is not None and not new.replace:
+        raise Conflict(f'There is already a {new.kind} "{new.name}". Replace it with --replace.')
+    description, body = " ".join(new.description.split()), new.body.strip("\r\n")
+    tx.emit(ASSETS, AssetSaved(chat.provider, new.kind, new.name, chat.id, description, body))
+
+
+def remove_asset(tx: Transaction, chat: Conversation, named: AssetName) -> None:
+    if find_asset(tx.state, chat.provider, named).text is None:
+        raise NotFound(f'Hive has made no {named.kind} "{named.name}" for {chat.provider}.')
+    tx.emit(ASSETS, AssetRemoved(chat.provider, named.kind, named.name, chat.id))
