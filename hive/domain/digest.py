@@ -9,7 +9,7 @@ from hive.domain.state import State
 
 def digest(state: State) -> str:
     """Covers what is replicated, so nodes that have converged give the same one."""
-    return _hash(state.workspaces, state.conversations)
+    return _hash(state.workspaces, state.conversations, state.chats.folders)
 
 
 def fingerprint(state: State) -> str:

@@ -9,7 +9,9 @@ from pathlib import Path
 from hive.domain.agents import sessions
 from hive.domain.board.bulk import archive_timer
 from hive.domain.conversations import events as conversation
+from hive.domain.conversations.completion import notify_of_chat
 from hive.domain.conversations.configuration import prefer_default_model
+from hive.domain.conversations.titles import title_from_message
 from hive.domain.conversations.turns import start_next_turn
 from hive.domain.settings.values import SettingChanged
 from hive.domain.state import State
@@ -23,6 +25,8 @@ TimerSource = Callable[[State, Workspace], Iterable[Timer]]
 _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
     (prefer_default_model, (SettingChanged,)),
     (start_next_turn, (conversation.TurnEnded,)),
+    (title_from_message, (conversation.TurnRequested,)),
+    (notify_of_chat, (conversation.TurnEnded, conversation.ApprovalRequested)),
     (
         sessions.follow_conversation,
         (

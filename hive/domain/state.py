@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hive.domain.assets.model import Assets
+from hive.domain.conversations.index import ChatIndex
 from hive.domain.conversations.model import Conversation, LocalChats
 from hive.domain.settings.catalog import Value
 from hive.domain.workspace import Workspace
@@ -30,6 +31,8 @@ class Local:
     """By provider: the model that a chat was last changed to."""
     trusted: dict[str, str] = field(default_factory=dict)
     """The folders whose own configuration may run code, and since when."""
+    erasing: list[str] = field(default_factory=list)
+    """The tags of the events whose text this node has yet to erase."""
     chats: LocalChats = field(default_factory=LocalChats)
 
 
@@ -44,6 +47,7 @@ class State:
     workspaces: dict[str, Workspace] = field(default_factory=dict)
     conversations: dict[str, Conversation] = field(default_factory=dict)
     assets: Assets = field(default_factory=Assets)
+    chats: ChatIndex = field(default_factory=ChatIndex)
     local: Local = field(default_factory=Local)
 
     def open_stream(self, record: Record, term: int) -> None:

@@ -1,5 +1,6 @@
 """Which folders may run code through their own configuration (hooks, MCP servers, plugins)."""
 
+from hive.domain.conversations.folders import folder_path
 from hive.domain.conversations.model import Conversation
 from hive.domain.state import Local, State
 from hive.domain.subjects import LOCAL, LocalEvent
@@ -44,4 +45,4 @@ def deciding_folder(state: State, conversation: Conversation) -> str:
     if conversation.agent:
         workspace = state.workspaces[conversation.workspace or ""]
         return workspace.projects[conversation.project or ""].path
-    return state.local.chats.folders.get(conversation.folder or "", "")
+    return folder_path(state, conversation.folder) or ""

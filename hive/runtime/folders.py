@@ -109,8 +109,3 @@ class ProjectFinder:
 
 def _visible(folders: list[str]) -> list[str]:
     return [each for each in folders if not os.path.basename(each).startswith(".")]
-
-
-def chat_folders_root() -> str:
-    """Outside HIVE_HOME, so that a model's working folder is not beside the tokens."""
-    return os.path.expanduser("~/hive-chats")

@@ -32,6 +32,10 @@ class Followers:
             except trio.WouldBlock:
                 self._drop(conversation, channel)
 
+    def dismiss(self, conversation: str) -> None:
+        for channel in self._channels.pop(conversation, ()):
+            channel.close()
+
     def _drop(self, conversation: str, channel: trio.MemorySendChannel[Item]) -> None:
         channel.close()
         channels = self._channels.get(conversation, set())

@@ -8,6 +8,8 @@ from hive.domain.agents.guidance import AGENT_GUIDANCE
 from hive.domain.agents.model import Agent
 from hive.domain.agents.sessions import speaker
 from hive.domain.agents.views import agent_folder
+from hive.domain.conversations import context
+from hive.domain.conversations.folders import folder_path
 from hive.domain.conversations.model import Conversation
 from hive.domain.settings.values import Settings
 from hive.domain.state import State
@@ -62,6 +64,8 @@ class Launches:
             user_name(state, conversation.workspace, conversation.project),
             is_trusted(state, deciding_folder(state, conversation)),
             state.assets.changes.get(conversation.id),
+            folder_path(state, conversation.folder),
+            bool(conversation.attachments),
         )
 
     async def prepare(
@@ -81,13 +85,15 @@ class Launches:
             if Settings(state).on("agentApi.provideHiveMcp"):
                 servers, instructions = (self._server("hive", variables, "mcp"),), AGENT_GUIDANCE
         else:
-            cwd = state.local.chats.folders[conversation.folder or ""]
+            cwd = folder_path(state, conversation.folder) or ""
             token = self.tokens.for_launch(conversation.id, run)
             variables = self._variables(conversation.id, run, token)
             variables |= {
                 "HIVE_PROVIDER": setup.provider,
                 "HIVE_SESSION_ID": conversation.id,
             }
+            if conversation.wants_title or conversation.attachments:
+                servers = (self._server(context.SERVER, variables, "mcp", "chat"),)
         if conversation.agent and not os.path.isdir(cwd):
             raise Failure(f"The folder {cwd} is gone. If it moved, see `hive projects relocate`.")
         env = account.environment(state) | variables | {"PWD": cwd}

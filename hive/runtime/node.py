@@ -10,6 +10,7 @@ import trio
 from hive.domain.callers import HIVE
 from hive.domain.recovery import close_open_work
 from hive.engine.engine import Engine
+from hive.engine.erasing import Eraser
 from hive.engine.loading import save_state, snapshots_of
 from hive.engine.snapshotting import keep_snapshots
 from hive.engine.timers import run_timers
@@ -47,7 +48,9 @@ class Node:
         services = Services(engine, self.providers, self.launches, Followers())
         self.conversations = Conversations(services, nursery)
         relaunch_on_change(engine, self.conversations)
+        self.eraser = Eraser(engine, home, self.conversations.forget)
         nursery.start_soon(engine.run)
+        nursery.start_soon(self.eraser.run)
         nursery.start_soon(run_timers, engine)
         nursery.start_soon(keep_snapshots, engine, home)
 

@@ -10,7 +10,7 @@ import trio
 
 from hive.domain.agents.sessions import end_session, speaker
 from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
-from hive.domain.conversations.model import Conversation, Turn
+from hive.domain.conversations.model import Conversation, Turn, with_files
 from hive.domain.conversations.transcript import recap
 from hive.domain.conversations.unseen import turns_after
 from hive.domain.settings.values import Settings
@@ -19,6 +19,7 @@ from hive.engine.engine import Engine
 from hive.errors import HiveError, first_cause
 from hive.log.events import Record
 from hive.runtime import provider
+from hive.runtime.chat_context import turn_context
 from hive.runtime.followers import Followers, Item
 from hive.runtime.launches import Launches
 from hive.runtime.processes import ProcessEnded
@@ -189,7 +190,9 @@ class Runner:
     def _prompt(self, turn: Turn) -> provider.Prompt:
         assert turn.prompt is not None
         is_command = self._runs_commands and turn.is_command
-        return provider.Prompt(turn.prompt, None if is_command else self._recap(), is_command)
+        state, text = self._engine.state, with_files(turn.prompt, turn.files)
+        context = None if is_command else turn_context(state, self.conversation, self._recap())
+        return provider.Prompt(text, context, is_command)
 
     def _recap(self) -> str | None:
         """The turns that this provider has not seen, once for each launch."""
@@ -236,7 +239,7 @@ class Runner:
         def unless_ended(tx: Transaction) -> None:
             conversation = tx.state.conversations[self.id]
             stopped = conversation.agent and not speaker(tx.state, conversation)
-            if not (stopped or self.scope.cancel_called):
+            if not (stopped or conversation.deleted or self.scope.cancel_called):
                 decide(tx, conversation)
 
         await self._engine.insist(unless_ended)

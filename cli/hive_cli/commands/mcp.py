@@ -10,3 +10,12 @@ def serve(hive: Invocation) -> None:
     from hive_cli.mcp.server import serve_stdio  # The SDK takes half a second to import.
 
     serve_stdio(hive.api)
+
+
+@command(app, in_place=True)
+def chat(hive: Invocation) -> None:
+    """Serve a chat's own tools. Hive starts this for a chat that needs them."""
+    from hive_cli.mcp import chat_context
+    from hive_cli.mcp.server import serve_stdio
+
+    serve_stdio(hive.api, chat_context.SERVER, chat_context.CHAT_TOOLS, "")

@@ -1,8 +1,11 @@
+from dataclasses import field
 from typing import Any
 
+from hive.domain.conversations.index import mark
 from hive.domain.conversations.model import (
     Approval,
     Conversation,
+    MessageFile,
     Outcome,
     Question,
     Resume,
@@ -20,8 +23,15 @@ class ConversationEvent(Event):
 
     def fold(self, state: State, record: Record) -> None:
         conversation = state.conversations[record.subject]
+        if conversation.deleted:
+            return
         conversation.updated_at = record.at
         self.apply(conversation, record)
+        if conversation.folder:
+            self.relist(state, conversation)
+
+    def relist(self, state: State, chat: Conversation) -> None:
+        """Keep the chat list in step. Most events leave it as it is."""
 
     def apply(self, conversation: Conversation, record: Record) -> None:
         """Most of a transcript changes nothing in memory."""
@@ -43,9 +53,12 @@ class ConversationCreated(ConversationEvent):
     workspace: str | None = None
     project: str | None = None
     agent: str | None = None
+    design: bool = False
+    ask_for_title: bool = False
+    forked_from: str | None = None
 
     def fold(self, state: State, record: Record) -> None:
-        state.conversations[record.subject] = Conversation(
+        state.conversations[record.subject] = created = Conversation(
             record.subject,
             self.provider,
             self.model,
@@ -57,7 +70,13 @@ class ConversationCreated(ConversationEvent):
             self.agent,
             created_at=record.at,
             updated_at=record.at,
+            title_source=None if self.title is None else "user",
+            ask_for_title=self.ask_for_title,
+            design=self.design,
+            forked_from=self.forked_from,
         )
+        if self.folder:
+            state.chats.add(created)
 
 
 @event("conversation.configured")
@@ -98,9 +117,10 @@ class FolderPlaced(LocalEvent):
 
     def apply(self, local: Local, record: Record) -> None:
         local.chats.folders[self.folder] = self.path
+        local.chats.folder_at[self.path] = self.folder
 
 
-@event("turn.requested", text=("prompt",))
+@event("turn.requested", text=("prompt", "files"))
 class TurnRequested(TurnEvent):
     """`parent` and the logical `clock` order turns however they arrive from other nodes."""
 
@@ -109,12 +129,16 @@ class TurnRequested(TurnEvent):
     clock: int
     prompt: str | None
     first: bool = False
+    files: list[MessageFile] = field(default_factory=list)
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.turns += 1
-        conversation.clock, conversation.last_turn = max(conversation.clock, self.clock), self.turn
+        conversation.count_turn(self.turn, self.clock)
         place = 0 if self.first else len(conversation.queue)
-        conversation.queue.insert(place, Turn(self.turn, self.prompt))
+        conversation.queue.insert(place, Turn(self.turn, self.prompt, files=self.files))
+
+    def relist(self, state: State, chat: Conversation) -> None:
+        state.chats.touch(chat.id)
+        mark(state.chats.working, state.chats.group_of(chat), chat.id, True)
 
 
 @event("turn.started")
@@ -212,7 +236,7 @@ class StopRequested(TurnEvent):
 
 @event("turn.ended", text=("error",))
 class TurnEnded(TurnEvent):
-    """A turn that was still queued ends too, without having started."""
+    """A turn that was still queued ends too. If it was stopped, it leaves the transcript."""
 
     turn: str
     outcome: Outcome
@@ -222,6 +246,7 @@ class TurnEnded(TurnEvent):
     def apply(self, conversation: Conversation, record: Record) -> None:
         if conversation.running is None or conversation.running.id != self.turn:
             conversation.queue = [each for each in conversation.queue if each.id != self.turn]
+            conversation.turns -= self.outcome == "stopped"
             return
         if self.outcome == "completed":
             conversation.hear()
@@ -229,3 +254,12 @@ class TurnEnded(TurnEvent):
         conversation.running = None
         conversation.approvals.clear()
         conversation.tools_running.clear()
+
+    def relist(self, state: State, chat: Conversation) -> None:
+        group = state.chats.group_of(chat)
+        mark(state.chats.working, group, chat.id, chat.busy)
+        if self.outcome == "completed":
+            chat.last_answer = self.turn
+            # A provider that has passed over the request once is not asked with every message.
+            chat.ask_for_title &= chat.title is None
+            mark(state.local.chats.unread, group, chat.id, True)

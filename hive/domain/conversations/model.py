@@ -7,6 +7,10 @@ from typing import Any, Literal
 from typing_extensions import TypedDict
 
 Outcome = Literal["completed", "stopped", "failed", "signin", "interrupted"]
+TitleSource = Literal["user", "provider", "message"]
+AttachmentKind = Literal["file", "folder"]
+
+UNTITLED = "New chat"
 
 _COMMAND = re.compile(r"/[\w:.-]+(\s|$)")
 
@@ -35,6 +39,30 @@ class Question(TypedDict):
     options: list[Option]
 
 
+class MessageFile(TypedDict):
+    """`path` is relative to the chat's folder."""
+
+    name: str
+    path: str
+    size: int
+
+
+def with_files(prompt: str, files: list[MessageFile]) -> str:
+    """A message as its model gets it."""
+    if not files:
+        return prompt
+    paths = "".join(f"\n- {each['path']}" for each in files)
+    return f"{prompt}\n\nFiles sent with this message, in your working folder:{paths}".lstrip()
+
+
+@dataclass(frozen=True, slots=True)
+class Attachment:
+    id: str
+    node: str
+    label: str
+    kind: AttachmentKind
+
+
 @dataclass(frozen=True, slots=True)
 class Setup:
     provider: str
@@ -52,6 +80,7 @@ class Turn:
     stopping: bool = False
     setup: Setup | None = None
     """What it started under."""
+    files: list[MessageFile] = field(default_factory=list)
     heard: bool = False
     """Whether its provider has shown that it got the prompt."""
 
@@ -104,6 +133,35 @@ class Conversation:
     mcp: list[str] | None = None
     last_run: str | None = None
     """The turn that ended last, of those that started."""
+    title_source: TitleSource | None = None
+    ask_for_title: bool = False
+    design: bool = False
+    forked_from: str | None = None
+    attachments: dict[str, Attachment] = field(default_factory=dict)
+    had_attachments: bool = False
+    last_answer: str | None = None
+    changed: dict[str, tuple[int, str]] = field(default_factory=dict)
+    """For each kind of change, the logical clock and node of the one in force."""
+    deleted: bool = False
+
+    @property
+    def shown_title(self) -> str:
+        return self.title or UNTITLED
+
+    @property
+    def wants_title(self) -> bool:
+        return self.ask_for_title and self.title_source in (None, "message")
+
+    def count_turn(self, turn: str, clock: int) -> None:
+        self.turns += 1
+        self.clock, self.last_turn = max(self.clock, clock), turn
+
+    def tombstone(self) -> "Conversation":
+        """What stays of a deleted chat, so that its late events are known for what they are."""
+        at = self.created_at
+        return Conversation(
+            self.id, "", None, None, None, None, None, None, None, at, at, deleted=True
+        )
 
     @property
     def busy(self) -> bool:
@@ -145,3 +203,8 @@ class LocalChats:
 
     folders: dict[str, str] = field(default_factory=dict)
     """Where each chat folder is on this machine."""
+    folder_at: dict[str, str] = field(default_factory=dict)
+    unread: dict[str, set[str]] = field(default_factory=dict)
+    """By group."""
+    attached: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By chat, the path of each of its attachments that is on this machine."""

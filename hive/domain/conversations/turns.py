@@ -1,5 +1,7 @@
 """One turn runs at a time; the rest wait in order."""
 
+from collections.abc import Sequence
+
 from hive.domain.conversations.events import (
     ApprovalAnswered,
     StopRequested,
@@ -7,7 +9,7 @@ from hive.domain.conversations.events import (
     TurnRequested,
     TurnStarted,
 )
-from hive.domain.conversations.model import Approval, Conversation, Outcome
+from hive.domain.conversations.model import Approval, Conversation, MessageFile, Outcome
 from hive.domain.conversations.requests import ApprovalAnswer
 from hive.domain.transaction import Transaction
 from hive.errors import Conflict, Invalid, TooMany
@@ -17,7 +19,12 @@ MOST_QUEUED = 100
 
 
 def request_turn(
-    tx: Transaction, conversation: Conversation, prompt: str | None, *, steer: bool = False
+    tx: Transaction,
+    conversation: Conversation,
+    prompt: str | None,
+    *,
+    steer: bool = False,
+    files: Sequence[MessageFile] = (),
 ) -> str:
     """Gives the turn's id. To steer is to stop the running turn and go next."""
     if len(conversation.queue) >= MOST_QUEUED:
@@ -25,7 +32,7 @@ def request_turn(
     if steer:
         stop_turn(tx, conversation)
     turn, parent, clock = tx.new_id("t"), conversation.last_turn, conversation.clock + 1
-    tx.emit(conversation.id, TurnRequested(turn, parent, clock, prompt, steer))
+    tx.emit(conversation.id, TurnRequested(turn, parent, clock, prompt, steer, list(files)))
     _start_next(tx, conversation)
     return turn
 
@@ -40,6 +47,20 @@ def stop_turn(tx: Transaction, conversation: Conversation) -> str | None:
     if turn and not turn.stopping:
         tx.emit(conversation.id, StopRequested(turn.id))
     return turn.id if turn else None
+
+
+def remove_queued(tx: Transaction, conversation: Conversation, turn: str) -> bool:
+    """Gives whether it was waiting."""
+    if waiting := any(each.id == turn for each in conversation.queue):
+        tx.emit(conversation.id, TurnEnded(turn, "stopped"))
+    return waiting
+
+
+def cancel_turn(tx: Transaction, conversation: Conversation, turn: str | None) -> str | None:
+    """Stop it if it runs, and remove it if it waits. With no `turn`, stop whichever runs."""
+    if turn is None or (conversation.running and conversation.running.id == turn):
+        return stop_turn(tx, conversation)
+    return turn if remove_queued(tx, conversation, turn) else None
 
 
 def abandon_turns(

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from hive.domain.conversations.chat_events import TurnCopied
 from hive.domain.conversations.events import TurnEnded
-from hive.domain.conversations.transcript import Json, turns_newest_first
+from hive.domain.conversations.transcript import Json, ran, turns_newest_first
 from hive.log.events import Record
 
 
@@ -17,15 +18,15 @@ def turns_after(records: Iterable[Record], seen: str | None) -> Iterator[Json]:
     def as_far_as_needed() -> Iterator[Record]:
         reached = False
         for record in records:
-            if isinstance(record.event, TurnEnded) and not reached:
+            if isinstance(record.event, TurnEnded | TurnCopied) and not reached:
                 reached = record.event.turn == seen
                 wanted.update([] if reached else [record.event.turn])
             if reached and not wanted:
                 return
             yield record
 
-    for turn in turns_newest_first(as_far_as_needed()):
+    for turn in turns_newest_first(as_far_as_needed(), removed=True):
         if turn["id"] in wanted:
             wanted.remove(turn["id"])
-            if any(step["type"] == "started" for step in turn["items"]):
+            if ran(turn["items"]):
                 yield turn

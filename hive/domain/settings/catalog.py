@@ -114,6 +114,14 @@ _SETTINGS = (
         options=("dark", "light"),
     ),
     Setting(
+        "chat.notesVault",
+        "Notes vault",
+        "The folder that Notes chats work in.",
+        "~/hive-notes",
+        restart="with each Notes chat's next message",
+        sensitive=True,
+    ),
+    Setting(
         "chat.provider",
         "Chat provider",
         "The provider of a new chat; empty means runtime.defaultProvider.",

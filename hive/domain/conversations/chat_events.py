@@ -1,0 +1,122 @@
+"""What happens to a chat, apart from its turns."""
+
+from typing import Any
+
+from hive.domain.conversations.events import ConversationEvent, TurnEvent
+from hive.domain.conversations.index import mark
+from hive.domain.conversations.model import Attachment, AttachmentKind, Conversation, TitleSource
+from hive.domain.state import Local, State
+from hive.domain.subjects import LocalEvent
+from hive.log.events import Event, Record, event
+
+
+class ChatChange(ConversationEvent):
+    """Of two changes to a field, the one with the later logical `clock` wins on every node."""
+
+    clock: int
+
+    def fold(self, state: State, record: Record) -> None:
+        chat, stamp = state.conversations[record.subject], (self.clock, record.node)
+        if chat.deleted or stamp < chat.changed.get(self.kind, (0, "")):
+            return
+        chat.changed[self.kind], chat.clock = stamp, max(chat.clock, self.clock)
+        state.chats.look_up_by_name(chat, False)
+        self.apply(chat, record)
+        state.chats.look_up_by_name(chat, True)
+
+
+@event("chat.renamed", text=("title",))
+class ChatRenamed(ChatChange):
+    clock: int
+    title: str
+    source: TitleSource
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.title, conversation.title_source = self.title, self.source
+
+
+@event("chat.associated")
+class ChatAssociated(ChatChange):
+    clock: int
+    workspace: str | None
+    project: str | None
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.workspace, conversation.project = self.workspace, self.project
+
+
+@event("chat.read")
+class ChatRead(Event):
+    """Local: an answer that was read on this node is still unread on the others."""
+
+    chat: str
+
+    def fold(self, state: State, record: Record) -> None:
+        group = state.chats.group_of(state.conversations[self.chat])
+        mark(state.local.chats.unread, group, self.chat, False)
+
+
+@event("chat.deleted")
+class ChatDeleted(ConversationEvent):
+    """Each node that folds it erases the chat's text. Later events of the chat change nothing."""
+
+    def fold(self, state: State, record: Record) -> None:
+        chat, local = state.conversations[record.subject], state.local
+        if chat.id not in local.erasing:
+            local.erasing.append(chat.id)
+        if not chat.deleted:
+            mark(local.chats.unread, state.chats.group_of(chat), chat.id, False)
+            local.chats.attached.pop(chat.id, None)
+            state.chats.remove(chat)
+            state.conversations[chat.id] = chat.tombstone()
+
+
+@event("turn.copied", text=("steps",))
+class TurnCopied(TurnEvent):
+    """A fork's own copy of a finished turn, which outlives the chat that it came from."""
+
+    turn: str
+    parent: str | None
+    clock: int
+    steps: list[dict[str, Any]]
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        conversation.count_turn(self.turn, self.clock)
+        conversation.last_run = self.turn
+
+
+@event("context.attached", text=("label",))
+class ContextAttached(ConversationEvent):
+    """Only `node` knows the path. The others ask it for the attachment by its id."""
+
+    attachment: str
+    node: str
+    label: str
+    form: AttachmentKind
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        attachment = Attachment(self.attachment, self.node, self.label, self.form)
+        conversation.attachments[self.attachment] = attachment
+        conversation.had_attachments = True
+
+
+@event("context.placed", text=("path",))
+class ContextPlaced(LocalEvent):
+    chat: str
+    attachment: str
+    path: str
+
+    def tag(self, subject: str) -> str:
+        return self.chat
+
+    def apply(self, local: Local, record: Record) -> None:
+        local.chats.attached.setdefault(self.chat, {})[self.attachment] = self.path
+
+
+@event("context.detached")
+class ContextDetached(ConversationEvent):
+    attachment: str
+
+    def fold(self, state: State, record: Record) -> None:
+        state.conversations[record.subject].attachments.pop(self.attachment, None)
+        state.local.chats.attached.get(record.subject, {}).pop(self.attachment, None)

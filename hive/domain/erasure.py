@@ -1,0 +1,15 @@
+"""An event that calls for erasure puts a tag in `Local.erasing`. This one takes it out."""
+
+from hive.domain.state import Local
+from hive.domain.subjects import LocalEvent
+from hive.log.events import Record, event
+
+
+@event("log.erased")
+class TextErased(LocalEvent):
+    """The text of the events with this tag is in none of this node's files any more."""
+
+    tagged: str
+
+    def apply(self, local: Local, record: Record) -> None:
+        local.erasing.remove(self.tagged)
