@@ -142,9 +142,6 @@ class Runner:
     async def _close(self, failure: BaseException | None) -> None:
         """The provider is gone: it failed, would not stop, or was idle for long enough."""
         problem = _explain(failure) if failure else None
-        if problem:
-            self._start.problem = problem
-            self._start.over.set()
         turn = self.conversation.running
         if turn and (failure or turn.stopping):
             await self._emit(provider.Ended("failed", problem))
@@ -157,6 +154,8 @@ class Runner:
                     end_session(tx, *found, code, problem)
 
             await self._record(end)
+            self._start.problem = problem
+            self._start.over.set()
 
     def catch_up(self) -> None:
         conversation = self.conversation
