@@ -1,59 +1,53 @@
-"""Following a turn: its reply on stdout, everything else on stderr."""
+"""Following a turn without a message box. A pipe gets the reply and nothing else."""
 
-from typing import Any
+import os
+import termios
+from contextlib import suppress
+from typing import TYPE_CHECKING
 
 import orjson
 import typer
 
-from hive.domain.wording import first_line
-from hive.errors import Failure
-from hive_cli.client import Refused, path
+from hive.errors import Failure, HiveError
+from hive_cli.chat import wording
+from hive_cli.chat.wording import Json
+from hive_cli.client import Client, ConnectionLost, Refused, path
 from hive_cli.invocation import Invocation
-from hive_cli.output import note, plain
+from hive_cli.output import note, one_line
 
-Json = dict[str, Any]
-
-
-def tool_summary(step: Json) -> str:
-    given = step["input"]
-    texts = (
-        (each for each in given.values() if isinstance(each, str))
-        if isinstance(given, dict)
-        else ()
-    )
-    return f"{step['tool']} {first_line(next(iter(texts), ''), 100)}".rstrip()
+if TYPE_CHECKING:
+    from hive_cli.chat.turn import Look
 
 
-def request_text(approval: Json) -> str:
-    """A waiting approval with its complete input, so that nothing is allowed unseen."""
-    if approval["questions"]:
-        return "\n".join(map(_question_text, approval["questions"]))
-    shown = orjson.dumps(approval["input"], option=orjson.OPT_INDENT_2).decode()
-    return f"Permission needed for {approval['tool']}:\n{shown}"
+def look_for(hive: Invocation, activity: bool | None) -> "Look":
+    from hive_cli.chat.turn import Look
 
-
-def how_to_answer(chat: str, approval: Json) -> str:
-    if approval["questions"]:
-        return f"Answer with `hive chat answer {chat} ANSWER`."
-    return f"Allow it with `hive chat approve {chat}`, or refuse it with `hive chat deny {chat}`."
+    values = {each["id"]: each["value"] for each in hive.api.read("/settings", query="chat.")}
+    shown = values["chat.showActivity"] == "on" if activity is None else activity
+    return Look(hive.out.width - 1, shown, values["chat.codeTheme"])
 
 
 class TurnPrinter:
-    def __init__(self, hive: Invocation, chat: str) -> None:
+    def __init__(self, hive: Invocation, chat: str, activity: bool | None = None) -> None:
         self._hive = hive
         self._out = hive.out
         self._chat = chat
-        self._streamed = False
-        self._open_line = False
-        self._wrote = False
+        self._activity = activity
+        self._streamed = self._open_line = self._wrote = False
+        self._screen = None
+        if hive.out.terminal and not hive.out.machine and os.environ.get("TERM") != "dumb":
+            from hive_cli.chat.live_rows import LiveRows
+
+            self._screen = LiveRows(hive.out, look_for(hive, activity))
 
     def follow(self, turn: str) -> None:
-        """Print a turn as it goes. Raises unless it completes."""
-        steps = []
-        for step in self._hive.api.items(path("chats", self._chat, "live"), turn=turn):
-            self.step(step)
-            if step["type"] != "delta":
-                steps.append(step)
+        """Print a turn as it goes. Raises unless it completes. Ctrl-C stops it."""
+        try:
+            steps = self._follow(turn)
+        except KeyboardInterrupt:
+            with suppress(HiveError):
+                Client(start=False).post(self._route("stop"), {"turn": turn})
+            raise
         if not steps or (last := steps[-1])["type"] != "ended":
             raise Failure(
                 f"The reply was cut off. `hive chat show {self._chat}` has what was saved."
@@ -64,28 +58,61 @@ class TurnPrinter:
             self._out.json(
                 orjson.dumps({"chat": self._chat, "turn": turn, "reply": reply} | ending)
             )
+        with suppress(HiveError):
+            Client(start=False).post(self._route("read"), {"turn": turn})
         if last["outcome"] != "completed":
-            raise Failure(last["error"] or f"The reply was {last['outcome']}.")
+            raise Failure(wording.ending_text(last))
 
-    def step(self, step: Json) -> None:
-        kind = step["type"]
-        if self._out.machine:
-            if not self._out.whole_reply:
-                self._out.json(orjson.dumps(step))
-        elif kind == "delta":
-            if not step["thinking"]:
+    def follow_all(self) -> None:
+        """Print the running turn and every later one, until interrupted."""
+        self._out.whole_reply = False
+        for batch in self._hive.api.batches(self._route("live")):
+            steps = [orjson.loads(line) for line in batch]
+            self._show(steps)
+            for step in steps:
+                if step["type"] == "ended" and step["outcome"] != "completed":
+                    note(wording.ending_text(step))
+
+    def _follow(self, turn: str) -> list[Json]:
+        kept = []
+        try:
+            for batch in self._hive.api.batches(self._route("live"), turn=turn):
+                steps = [orjson.loads(line) for line in batch]
+                self._show(steps)
+                kept += [each for each in steps if each["type"] in ("text", "ended")]
+        except ConnectionLost:
+            pass
+        finally:
+            if self._screen:
+                self._screen.settle()
+            self._end_message()
+        return kept
+
+    def _show(self, steps: list[Json]) -> None:
+        if self._screen:
+            self._screen.show(steps)
+        elif not self._out.machine:
+            for step in steps:
+                self._print(step)
+        elif not self._out.whole_reply:
+            self._out.json(*map(orjson.dumps, steps))
+        over = {each["id"] for each in steps if each["type"] in ("answer", "withdrawn")}
+        for step in steps:
+            if step["type"] == "approval" and step["id"] not in over:
+                self._approve(step)
+
+    def _print(self, step: Json) -> None:
+        match step["type"]:
+            case "delta" if not step["thinking"]:
                 self._write(step["text"])
-        elif kind == "text":
-            if not self._streamed:
-                self._write(step["text"])
-            self._end_message()
-        elif kind == "tool" and self._out.terminal:
-            self._end_message()
-            self._out.line(f"  {tool_summary(step)}", "dim")
-        elif kind == "ended":
-            self._end_message()
-        if kind == "approval":
-            self._approve(step)
+            case "text":
+                if not self._streamed:
+                    self._write(step["text"])
+                self._end_message()
+            case "tool" if self._activity:
+                note(wording.tool_summary(step))
+            case "ended":
+                self._end_message()
 
     def _write(self, text: str) -> None:
         if text:
@@ -95,40 +122,44 @@ class TurnPrinter:
 
     def _end_message(self) -> None:
         if self._open_line:
+            self._open_line = False
             self._out.line()
-        self._streamed = self._open_line = False
+        self._streamed = False
 
     def _approve(self, approval: Json) -> None:
-        note(request_text(approval))
+        if self._screen:
+            self._screen.pause()
+        if approval["questions"] or not self._screen:
+            note(wording.request_text(approval))
         if not self._hive.interactive or self._out.machine:
-            note(how_to_answer(self._chat, approval))
+            note(wording.how_to_answer(self._chat, approval))
             return
-        answer: Json = {"ids": [approval["id"]], "allow": True}
-        if questions := approval["questions"]:
-            typed = (typer.prompt(plain(each["question"])) for each in questions)
-            answer["answers"] = picked(questions, list(typed))
-        else:
-            answer["allow"] = typer.confirm("Allow?")
         try:
-            self._hive.api.post(path("chats", self._chat, "approvals"), answer)
+            self._hive.api.post(self._route("approvals"), _ask(approval))
         except Refused as error:  # It was answered elsewhere meanwhile.
             note(str(error))
 
-
-def picked(questions: list[Json], typed: list[str]) -> dict[str, list[str]]:
-    """Answers by question. A number picks an option; any other text is the user's own answer."""
-    answers = {}
-    for question, text in zip(questions, typed, strict=True):
-        labels = {str(place): each["label"] for place, each in enumerate(question["options"], 1)}
-        parts = [each.strip() for each in text.split(",")]
-        by_number = all(each in labels for each in parts)
-        answers[question["question"]] = [labels[each] for each in parts] if by_number else [text]
-    return answers
+    def _route(self, last: str) -> str:
+        return path("chats", self._chat, last)
 
 
-def _question_text(question: Json) -> str:
-    options = (
-        f"  {place}. {each['label']}" + (f": {each['description']}" if each["description"] else "")
-        for place, each in enumerate(question["options"], 1)
-    )
-    return "\n".join([question["question"], *options])
+def _ask(approval: Json) -> Json:
+    termios.tcflush(0, termios.TCIFLUSH)  # What was typed before the request can't answer it.
+    answer: Json = {"ids": [approval["id"]], "allow": True}
+    try:
+        if questions := approval["questions"]:
+            typed = [_answer_to(each) for each in questions]
+            return answer | {"answers": wording.picked(questions, typed)}
+        allowed = typer.confirm(f"Allow {one_line(approval['tool'])}?", default=None)
+    except typer.Abort:
+        raise KeyboardInterrupt from None
+    return answer | {"allow": allowed}
+
+
+def _answer_to(question: Json) -> str:
+    while True:
+        typed: str = typer.prompt(one_line(question["header"] or question["question"]))
+        [labels] = wording.picked([question], [typed]).values()
+        if len(labels) == 1 or question["multiSelect"]:
+            return typed
+        note("This question takes one answer.")

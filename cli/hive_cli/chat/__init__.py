@@ -1,0 +1,1 @@
+"""Showing conversations: replies as they stream, and the interactive chat."""
