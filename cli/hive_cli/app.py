@@ -18,6 +18,7 @@ COMMANDS = {
     "tasks": "tasks",
     "agents": "agents",
     "chat": "chat",
+    "ask": "ask",
     "log": "log",
     "projects": "projects",
     "workspace": "workspace",
