@@ -1,10 +1,10 @@
 """The public interface for plugins. docs/providers.md shows how to write one."""
 
 from hive.domain.conversations.model import Option, Question, Usage
-from hive.errors import Failure
+from hive.errors import Failure, HiveError
 from hive.runtime.accounts import Account
 from hive.runtime.json_rpc import Incoming, JsonRpc, RpcError
-from hive.runtime.processes import Finished, JsonLines, ProcessEnded
+from hive.runtime.processes import Finished, JsonLines, ProcessEnded, parse_object
 from hive.runtime.provider import (
     Answer,
     Asked,
@@ -31,6 +31,7 @@ from hive.runtime.provider import (
     Withdrawn,
 )
 from hive.runtime.turn_provider import Dialogue, TurnProvider
+from hive.runtime.usage import add_usage
 
 __all__ = [
     "Account",
@@ -44,6 +45,7 @@ __all__ = [
     "Ended",
     "Failure",
     "Finished",
+    "HiveError",
     "Incoming",
     "Input",
     "Interrupt",
@@ -69,4 +71,6 @@ __all__ = [
     "Update",
     "Usage",
     "Withdrawn",
+    "add_usage",
+    "parse_object",
 ]

@@ -1,12 +1,13 @@
 """A simpler base, for a provider that works through each turn as one coroutine."""
 
 from abc import abstractmethod
+from dataclasses import replace
 from itertools import count
 from typing import Any
 
 import trio
 
-from hive.domain.conversations.model import Question
+from hive.domain.conversations.model import Question, Usage
 from hive.errors import Failure
 from hive.runtime.provider import (
     Answer,
@@ -30,6 +31,8 @@ class Dialogue:
         self.emit = emit
         self.memory: dict[str, Any] = {}
         """The provider's own, kept from turn to turn."""
+        self.usage = Usage()
+        """This turn's so far. It is reported however the turn ends."""
         self._asks = count(1)
         self._waiting: dict[str, trio.MemorySendChannel[Answer]] = {}
 
@@ -67,10 +70,10 @@ class TurnProvider(Provider):
                     dialogue.answered(given)
 
     async def _take_turn(self, dialogue: Dialogue, prompt: Prompt, scope: trio.CancelScope) -> None:
-        ended = Ended("stopped")
+        ended, dialogue.usage = Ended("stopped"), Usage()
         with scope:
             try:
                 ended = await self.turn(dialogue, prompt)
             except Failure as error:
                 ended = Ended("failed", str(error))
-        await dialogue.emit(ended)
+        await dialogue.emit(replace(ended, usage=ended.usage or dialogue.usage or None))
