@@ -135,7 +135,7 @@ class _Session(Session):
                 self._cost = total
 
     def usage(self, result: Json) -> Usage:
-        """Cost comes as the session's total, so that of the first turn after resuming is unknown."""
+        """Cost comes as the session's total, so a resumed session's first turn has none."""
         usage = super().usage(result)
         if self._cost is not None:
             if self._cost_before is not None:

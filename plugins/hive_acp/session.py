@@ -33,7 +33,8 @@ SILENT_MINUTES = 10
 _AUTHENTICATION_REQUIRED = -32000
 _REFUSED_SIGN_IN = re.compile(
     r"\b401\b|unauthori[sz]ed|authenticat|(api.?key|token|credential).{0,40}"
-    r"(invalid|missing|expired|not valid)|(invalid|incorrect|missing|no).{0,20}(api.?key|credential)",
+    r"(invalid|missing|expired|not valid)"
+    r"|(invalid|incorrect|missing|\bno\b).{0,20}(api.?key|credential)",
     re.IGNORECASE,
 )
 _CUT_SHORT = {

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 import orjson
 
@@ -95,12 +95,12 @@ class Turn:
 
 def tokens(reported: Json, before: Json | None = None) -> Usage:
     """What `reported` adds to `before`."""
-    used: Any = {
+    used = {
         ours: reported[theirs] - ((before or {}).get(theirs) or 0)
         for theirs, ours in _TOKENS.items()
         if reported.get(theirs) is not None
     }
-    return Usage(**used)
+    return cast(Usage, used)
 
 
 def _tool_name(call: Json) -> str:

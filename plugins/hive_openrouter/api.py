@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Awaitable, Callable
-from itertools import count
 
 import httpx
 import orjson
@@ -59,13 +58,14 @@ async def stream(client: httpx.AsyncClient, key: str | None, body: Json, take: O
     headers = {"Content-Type": "application/json", "X-Title": "Hive"}
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
     content = orjson.dumps(body | {"stream": True, "stream_options": {"include_usage": True}})
-    for attempt in count():
+    for attempt in range(RETRIES):
         try:
             return await _attempt(client, headers, content, take)
         except _Passing as error:
-            if attempt == RETRIES or error.seconds > _LONGEST_WAIT:
+            if error.seconds > _LONGEST_WAIT:
                 raise
             await trio.sleep(error.seconds or 2**attempt)
+    return await _attempt(client, headers, content, take)
 
 
 async def _attempt(

@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, cast
 
 from hive.plugin import Delta, Failure, Said, Update, Usage
 
@@ -110,5 +110,4 @@ def _usage(used: Json, model: str | None) -> Usage:
         "cacheReadTokens": cached,
         "costUsd": used.get("cost"),
     }
-    known: Any = {name: value for name, value in reported.items() if value is not None}
-    return Usage(**known)
+    return cast(Usage, {name: value for name, value in reported.items() if value is not None})

@@ -48,7 +48,7 @@ class History:
         self.add({"role": "user", "content": prompt})
 
     def shorten(self) -> bool:
-        """Forget the older half of the turns, or else of this turn's steps. False if none is left."""
+        """Forget the older half of the turns, or else of this turn's steps, if there is one."""
         roles = [message["role"] for message in self.messages]
         turns = [index for index, role in enumerate(roles) if role == "user"]
         steps = [index for index, role in enumerate(roles) if role == "assistant"]

@@ -69,8 +69,6 @@ class ScriptedModel(ThreadingHTTPServer):
         self.requests = []
         """Each `Asked`, but for a CLI's side requests (for a title, say), which offer no tools."""
         self.otherwise = "OK."
-        self.pages = {}
-        """JSON for GET requests, by path."""
         self.errors = []
         self._scripts = {}
         self._gates = []
@@ -134,8 +132,7 @@ class _Handler(BaseHTTPRequestHandler):
     disable_nagle_algorithm = True
 
     def do_GET(self):
-        page = self.server.pages.get(self.path.partition("?")[0])
-        self._send(Raw(200, json.dumps(page)) if page else refusal(404, "No such page"))
+        self._send(refusal(404, "No such page"))
 
     def do_POST(self):
         body = self.rfile.read(int(self.headers["Content-Length"]))
