@@ -86,6 +86,7 @@ class Account:
                 capture_stdout=True,
                 capture_stderr=True,
                 cwd="/",
+                start_new_session=True,  # Away from root's terminal.
                 env={"HOME": self.home},
                 **self.switch,
             )
@@ -133,9 +134,10 @@ def find_account(name: str) -> Account:
 def user_name(state: State, workspace: str | None = None, project: str | None = None) -> str:
     """The project's Run As User, else the node's default user. It takes ids."""
     found = state.workspaces.get(workspace or "")
+    pinned = ""
     if found and project in found.projects:
-        return Settings(state, found, project).text("project.runAsUser").strip()
-    return Settings(state).text("runtime.defaultUser").strip()
+        pinned = Settings(state, found, project).text("project.runAsUser").strip()
+    return pinned or Settings(state).text("runtime.defaultUser").strip()
 
 
 def account_for(state: State, workspace: str | None = None, project: str | None = None) -> Account:

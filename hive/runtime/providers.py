@@ -60,9 +60,12 @@ class Providers:
     def setup(self, state: State, choice: SetupChoice, present: Setup | None = None) -> Setup:
         """What a request means for a chat, or with no `present` for a new one, once checked."""
         setup = wanted(state, choice, present)
-        self._check_mode(setup.provider, setup.mode)
+        self._check_mode(
+            setup.provider, setup.mode, "" if choice.mode else " See the setting chat.mode."
+        )
         if setup.mcp is not None and not self.get(setup.provider).selects_mcp:
-            raise Invalid(f"{setup.provider} takes no choice of MCP servers.")
+            hint = "" if choice.given("mcp_servers") else " See the setting chat.mcpServers."
+            raise Invalid(f"{setup.provider} takes no choice of MCP servers.{hint}")
         if setup.model and setup.model.startswith("-"):
             raise Invalid(f'"{setup.model}" is not a model. See the setting chat.model.')
         return setup
@@ -113,8 +116,8 @@ class Providers:
         except HiveError as error:
             return row | {"problem": str(error)}
 
-    def _check_mode(self, name: str, mode: str | None) -> None:
+    def _check_mode(self, name: str, mode: str | None, hint: str = "") -> None:
         modes = self.get(name).modes
         if mode and mode not in modes:
             known = ", ".join(modes) or "none"
-            raise Invalid(f'{name} has no mode "{mode}". Its modes: {known}.')
+            raise Invalid(f'{name} has no mode "{mode}". Its modes: {known}.{hint}')

@@ -1,5 +1,8 @@
 """A chat's configuration, and what its provider can do."""
 
+import trio
+
+from hive.domain.agents.sessions import speaker
 from hive.domain.assets import changes
 from hive.domain.assets.model import Asset
 from hive.domain.conversations import configuration
@@ -7,6 +10,7 @@ from hive.domain.conversations.model import Conversation
 from hive.domain.conversations.requests import SetupChoice
 from hive.domain.transaction import Transaction
 from hive.domain.trust import deciding_folder
+from hive.errors import Conflict
 from hive.runtime import assets, trust
 from hive.runtime.accounts import account_of, own_account, user_name
 from hive.server.call import Call, Json
@@ -40,6 +44,20 @@ async def change_config(call: Call, change: ConfigChange) -> Json:
 
     changed = await call.write(configure)
     return _view(call, named_chat(call)) | {"changed": changed}
+
+
+@route("POST", f"{CHAT}/capabilities", USER_ONLY, waits=True)
+async def load_capabilities(call: Call) -> Json:
+    """Start a chat's provider with no prompt, and give its configuration once that is up."""
+    chat = named_chat(call)
+    if chat.agent and not speaker(call.state, chat):
+        raise Conflict("That is the conversation of an agent that is not running.")
+    problem: str | None = f"{chat.provider} did not start within {_START_SECONDS} seconds."
+    with trio.move_on_after(_START_SECONDS):
+        problem = await call.node.conversations.started(chat.id).up()
+    if problem:
+        raise Conflict(problem)
+    return _view(call, named_chat(call))
 
 
 @route("GET", f"{CHAT}/assets", USER_ONLY)
