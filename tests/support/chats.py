@@ -35,8 +35,6 @@ class Witness(TurnProvider):
                 return Ended("signin", "Sign in first.")
             case "fail":
                 raise Failure(prompt.text)
-            case "crash":
-                raise RuntimeError(prompt.text)
             case "ask":
                 await dialogue.ask("run", {"command": prompt.text})
             case "hold":
