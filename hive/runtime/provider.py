@@ -25,7 +25,7 @@ class Prompt:
     context: str | None = None
     """What the model should also know for this turn."""
     is_command: bool = False
-    """It is a slash command, which runs only if it is sent just as it was typed."""
+    """It is a slash command, so `with_context` is the bare text, or it would not run as one."""
 
     @property
     def with_context(self) -> str:

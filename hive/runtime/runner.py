@@ -190,7 +190,7 @@ class Runner:
         assert turn.prompt is not None
         is_command = self._runs_commands and turn.is_command
         state, text = self._engine.state, with_files(turn.prompt, turn.files)
-        context = None if is_command else turn_context(state, self.conversation, self._recap())
+        context = turn_context(state, self.conversation, None if is_command else self._recap())
         return provider.Prompt(text, context, is_command)
 
     def _recap(self) -> str | None:
