@@ -2,6 +2,7 @@
 
 from rich.text import Text
 
+from hive.domain.wording import cut
 from hive.times import wall_clock
 from hive_cli.chat.choices import Choices
 from hive_cli.chat.rows import behind, clipped, marked, safe
@@ -31,12 +32,9 @@ def above(session: Session, height: int) -> list[Text]:
 def below(session: Session) -> list[Text]:
     width = session.look.width
     hint = Text(_hint(session), "dim")
-    if chat := session.chat:
-        resolved = (session.config.get("capabilities") or {}).get("model")
-        model = (resolved or chat["model"] or "").rpartition("/")[2]
-        facts = [session.agent or chat["title"], chat["provider"], model, chat["mode"]]
-    else:
-        facts = ["New chat"]
+    chat, loaded = session.chat, session.config.get("capabilities") or {}
+    model = (loaded.get("model") or chat["model"] or "").rpartition("/")[2]
+    facts = [cut(session.agent or chat["title"], width // 4), chat["provider"], model, chat["mode"]]
     room = width - len(hint) - 2
     if room < 12:
         return [Text("─" * width, "dim"), clipped(hint.plain, "dim", width)]

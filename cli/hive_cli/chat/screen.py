@@ -2,6 +2,7 @@
 
 import asyncio
 import os
+import signal
 import sys
 from functools import cache
 
@@ -110,6 +111,12 @@ class Screen:
 
     def _start(self) -> None:
         self._app.create_background_task(self._tick())
+        for each in (signal.SIGTERM, signal.SIGHUP):
+            asyncio.get_running_loop().add_signal_handler(each, self._leave)
+
+    def _leave(self) -> None:
+        if not self._app.is_done:
+            self._app.exit()
 
     async def _tick(self) -> None:
         while True:

@@ -24,19 +24,21 @@ from hive_cli.chat.rows import clipped, marked
 from hive_cli.chat.timeline import Timeline
 from hive_cli.chat.turn import Look
 from hive_cli.chat.wording import Json
-from hive_cli.client import Client, path
+from hive_cli.client import Client, given, path
 
 
 class Session:
-    def __init__(self, api: Client, look: Look, agent: str | None) -> None:
+    def __init__(self, api: Client, look: Look, chat: Json, agent: str | None) -> None:
         self.api = api
         self.look = look
         self.agent = agent
-        self.chat: Json | None = None
+        self.chat = chat
         self.config: Json = {}
         self.timeline = Timeline(look)
         self.draft = Buffer(history=InMemoryHistory(), multiline=True, complete_while_typing=True)
         self.files: list[Path] = []
+        self.created: list[str] = []
+        self.discarded: set[str] = set()
         self.choices: Choices | None = None
         self.connected = self.focused = True
         self.leaving = False
@@ -46,11 +48,11 @@ class Session:
         self._news: queue.SimpleQueue[Callable[[], object]] = queue.SimpleQueue()
         self._worker = ThreadPoolExecutor(1)
         self._feed: Feed | None = None
-        self._id: str | None = None
-        self._new_chat: Json = {}
         self._unsent = 0
         self._last_sent: str | None = None
         self._unread = self._has_history = False
+        self._quiet = Client(start=False)
+        self.open(chat)
 
     @property
     def busy(self) -> bool:
@@ -58,15 +60,19 @@ class Session:
         return bool(self.timeline.running or self.timeline.queued or self._unsent or unseen)
 
     def open(self, chat: Json) -> None:
-        self._id = chat["id"]
-        self.later(partial(self._announce, chat))
-        self.later(partial(self._follow, chat))
+        if self._feed:
+            self._feed.close()
+        self.chat, self.config, self.choices = chat, {}, None
+        self.timeline, self._last_sent, self._has_history = Timeline(self.look), None, False
+        take = partial(self._take, self.timeline)
+        self._feed = Feed(chat["id"], lambda items: self.later(partial(take, items)))
+        width, facts = self.look.width, " · ".join(filter(None, [chat["id"], chat["folder"]]))
+        title = clipped(self.agent or chat["title"], "bold", width)
+        self.print([Text(), title, clipped(facts, "dim", width)])
 
-    def start_new(self, body: Json) -> None:
-        """The chat is created when it is first needed, so that looking in leaves nothing."""
-        self._id, self._new_chat = None, body
-        self.later(partial(self._announce, None))
-        self.later(partial(self._follow, None))
+    def switch(self, request: Callable[[], bytes]) -> None:
+        """This one waits for its answer, so that what is typed next goes to the other chat."""
+        self.open(orjson.loads(self._worker.submit(request).result()))
 
     def close(self) -> list[Text]:
         """Waits for the requests under way, and gives the rows that are still to print."""
@@ -75,6 +81,8 @@ class Session:
         rows = self.catch_up()
         if self._feed:
             self._feed.close()
+        for chat in self.created:
+            _if_possible(partial(self._discard_if_unused, chat))
         return rows + (self.timeline.running.preview() if self.timeline.running else [])
 
     def later(self, change: Callable[[], object]) -> None:
@@ -110,16 +118,8 @@ class Session:
         if not self.leaving:
             self._worker.submit(run).add_done_callback(lambda done: self.later(done.result))
 
-    def chat_id(self) -> str:
-        """For requests only."""
-        if self._id is None:
-            chat = orjson.loads(self.api.post("/chats", self._new_chat))
-            self._id = str(chat["id"])
-            self.later(partial(self._follow, chat))
-        return self._id
-
     def route(self, *rest: str) -> str:
-        return path("chats", self.chat_id(), *rest)
+        return path("chats", self.chat["id"], *rest)
 
     def send(self, text: str, *, steer: bool = False) -> None:
         files, self.files = self.files, []
@@ -134,18 +134,15 @@ class Session:
             self.files += files
             self.restore(text)
 
-        def request() -> bytes:
-            body = {"text": text, "files": list(map(str, files)), "steer": steer}
-            return self.api.post(self.route("turns"), body)
-
-        self.do(request, sent, keep)
+        body = {"text": text, "files": list(map(str, files)), "steer": steer}
+        self.do(partial(self.api.post, self.route("turns"), body), sent, keep)
 
     def restore(self, text: str) -> None:
         self.draft.text = "\n".join(filter(None, [text, self.draft.text]))
         self.draft.cursor_position = len(self.draft.text)
 
     def stop(self, turn: str | None = None) -> None:
-        self.do(lambda: self.api.post(self.route("stop"), {"turn": turn} if turn else None))
+        self.do(partial(self.api.post, self.route("stop"), given(turn=turn)))
 
     def answer(self, body: Json | None) -> None:
         def offer_again() -> None:
@@ -154,7 +151,7 @@ class Session:
 
         if body:
             self.choices = None
-            self.do(lambda: self.api.post(self.route("approvals"), body), otherwise=offer_again)
+            self.do(partial(self.api.post, self.route("approvals"), body), otherwise=offer_again)
 
     def focus(self, focused: bool) -> None:
         self.focused = focused
@@ -164,16 +161,15 @@ class Session:
         """Read the title and the configuration again."""
 
         def read() -> tuple[Json, Json]:
-            return quiet.read(route, turns=1), quiet.read(f"{route}/config")
+            return self._quiet.read(route, turns=1), self._quiet.read(f"{route}/config")
 
         def take(found: tuple[Json, Json] | None) -> None:
-            if found and self.chat and self.chat["id"] == found[0]["id"]:
+            if found and route == self.route():
                 self.chat, config = found
                 self.configured(config)
 
-        if self.chat:
-            quiet, route = Client(start=False), path("chats", self.chat["id"])
-            self.do(partial(_if_possible, read), take)
+        route = self.route()
+        self.do(partial(_if_possible, read), take)
 
     def configured(self, config: Json) -> None:
         if (notice := config["notice"]) and notice != self.config.get("notice"):
@@ -184,35 +180,19 @@ class Session:
         """Only a running provider can list its commands, so start it at the first slash."""
 
         def ask() -> None:
-            route = path("chats", chat, "capabilities")
-            if reply := _if_possible(partial(Client(start=False).post, route)):
+            if reply := _if_possible(partial(self._quiet.post, f"{route}/capabilities")):
                 self.later(partial(take, orjson.loads(reply)))
 
         def take(config: Json) -> None:
-            if self.chat and self.chat["id"] == chat:
+            if route == self.route():
                 self.configured(config)
-                self.draft.cancel_completion()
-                self.draft.start_completion()
+                if not (self.draft.complete_state and self.draft.complete_state.current_completion):
+                    self.draft.cancel_completion()
+                    self.draft.start_completion()
 
-        if self.chat and not (self.config.get("capabilities") or self.agent):
-            chat = self.chat["id"]
+        route = self.route()
+        if not (self.config.get("capabilities") or self.agent):
             threading.Thread(target=ask, daemon=True).start()
-
-    def _follow(self, chat: Json | None) -> None:
-        if self._feed:
-            self._feed.close()
-        self.chat, self.config, self.choices = chat, {}, None
-        self.timeline, self._feed, self._last_sent = Timeline(self.look), None, None
-        if chat:
-            take = partial(self._take, self.timeline)
-            self._feed = Feed(chat["id"], lambda items: self.later(partial(take, items)))
-
-    def _announce(self, chat: Json | None) -> None:
-        title = self.agent or (chat["title"] if chat else "New chat")
-        facts = [chat["id"], chat["folder"]] if chat else ["/help lists keys and commands"]
-        width, self._has_history = self.look.width, chat is None
-        self.print([Text(), clipped(title, "bold", width)])
-        self.print([clipped(" · ".join(filter(None, facts)), "dim", width)])
 
     def _take(self, timeline: Timeline, items: list[Json]) -> None:
         if timeline is not self.timeline:
@@ -254,10 +234,16 @@ class Session:
             self.draft.reset(self.draft.document)
 
     def _mark_read(self) -> None:
-        if self._unread and self.focused and self.chat:
+        if self._unread and self.focused:
             self._unread = False
-            route = path("chats", self.chat["id"], "read")
-            self.do(partial(_if_possible, partial(Client(start=False).post, route)))
+            self.do(partial(_if_possible, partial(self._quiet.post, self.route("read"))))
+
+    def _discard_if_unused(self, chat: str) -> None:
+        """Looking in and leaving adds nothing to the list."""
+        view = self._quiet.read(path("chats", chat), turns=1)
+        if not (view["turnCount"] or view["titled"] or view["attachments"]):
+            self._quiet.delete(path("chats", chat))
+            self.discarded.add(chat)
 
 
 def _if_possible(request: Callable[[], Any]) -> Any:

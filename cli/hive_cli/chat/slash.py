@@ -20,7 +20,7 @@ from hive_cli.chat.session import Session
 from hive_cli.chat.timeline import transcript_rows
 from hive_cli.chat.transcripts import last_code, last_reply
 from hive_cli.chat.wording import Json
-from hive_cli.client import path
+from hive_cli.client import given, path
 from hive_cli.output import Output
 
 Run = Callable[[Session, str], None]
@@ -119,7 +119,7 @@ def _copy(session: Session, what: str) -> None:
         session.tell(f"Sent {len(text):,} characters to the terminal's clipboard.")
 
     find = last_code if what else last_reply
-    session.do(lambda: find(session.api, session.chat_id()), copy)
+    session.do(partial(find, session.api, session.chat["id"]), copy)
 
 
 @slash("file PATH", "Send a file with the next message", chats_only=True)
@@ -182,10 +182,10 @@ for _field, _what in {"model": "model", "mode": "permission mode", "provider": "
     )(partial(_configure, _field))
 
 
-def _hive_chat(session: Session, command: str, *arguments: str) -> str:
+def _hive_chat(chat: str, command: str, *arguments: str) -> str:
     """Run the command of that name on this chat."""
     done = subprocess.run(
-        [sys.executable, "-P", "-m", "hive_cli", "chat", command, session.chat_id(), *arguments],
+        [sys.executable, "-P", "-m", "hive_cli", "chat", command, chat, *arguments],
         stdin=subprocess.DEVNULL,
         capture_output=True,
         text=True,
@@ -200,7 +200,7 @@ def _delegate(session: Session, command: str, *arguments: str) -> None:
         session.tell(output or "Done.")
         session.refresh()
 
-    session.do(partial(_hive_chat, session, command, *arguments), show)
+    session.do(partial(_hive_chat, session.chat["id"], command, *arguments), show)
 
 
 @slash("export FILE", "Save the transcript as Markdown")
@@ -230,22 +230,24 @@ def _config(session: Session, _: str) -> None:
 
 @slash("fork [TURN]", "Go on in a copy of this chat, up to that turn", chats_only=True)
 def _fork(session: Session, turn: str) -> None:
-    def fork() -> None:
-        session.open(orjson.loads(session.api.post(session.route("fork"), {"turn": turn or None})))
-
-    session.do(fork)
+    fork = partial(session.api.post, session.route("fork"), given(turn=turn or None))
+    session.switch(fork)
 
 
 @slash("open CHAT", "Go to another chat", chats_only=True)
 def _open(session: Session, name: str) -> None:
-    session.do(lambda: session.open(session.api.read(path("chats", name), turns=1)))
+    session.switch(partial(session.api.get, path("chats", name), turns=1))
 
 
-@slash("new", "Start a new chat on the same provider", chats_only=True)
+@slash("new", "Start a new chat with the same folder and model", chats_only=True)
 def _new(session: Session, _: str) -> None:
-    if chat := session.chat:
-        body = {name: chat[name] for name in ("provider", "model", "mode")}
-        session.do(partial(session.start_new, body))
+    chat = session.chat
+    body = {name: chat[name] for name in ("provider", "model", "mode")}
+    body["mcpServers"] = session.config.get("mcpServers")
+    if chat["folderKind"] != "generated":
+        body |= {"notes": True} if chat["folderKind"] == "notes" else {"folder": chat["folder"]}
+    session.switch(partial(session.api.post, "/chats", body))
+    session.created.append(session.chat["id"])
 
 
 @slash("quit", "Leave. A running reply goes on")

@@ -7,10 +7,12 @@ from hive_cli.chat.turn import Look, TurnRows, activity_rows, ending_rows, promp
 from hive_cli.chat.wording import Json
 
 SHOWN_ON_OPENING = 5
+_PROMPT_LINES = 30
 
 
 class Timeline:
-    def __init__(self, look: Look) -> None:
+    def __init__(self, look: Look, prompt_lines: int | None = _PROMPT_LINES) -> None:
+        self._prompt_lines = prompt_lines
         self.look = look
         self.running: TurnRows | None = None
         self.running_id: str | None = None
@@ -34,7 +36,7 @@ class Timeline:
                 self.queued[turn] = step
             case "started":
                 if prompt := self.queued.pop(turn, None):
-                    rows = prompt_rows(prompt, self.look.width)
+                    rows = prompt_rows(prompt, self.look.width, self._prompt_lines)
                 self.running, self.running_id, self._activity = TurnRows(self.look), turn, []
             case "thinking" | "tool" | "result":
                 self._activity.append(step)
@@ -68,26 +70,22 @@ class Timeline:
                 notice = f"… {earlier} earlier (/history shows them)"
                 rows += [Text(), clipped(notice, "dim", self.look.width)]
         self._opened = True
+        listed = {each["id"] for each in turns}  # One that was removed is not in the transcript.
+        self.queued = {turn: step for turn, step in self.queued.items() if turn in listed}
         if self.running:
             self.running.rejoined()
-        for turn in sorted(turns, key=_when_run):
+        for turn in turns:
             for step in turn["items"][self._steps_seen.get(turn["id"], 0) :]:
                 rows += self.add(step)
         return rows
 
 
 def transcript_rows(turns: list[Json], look: Look) -> list[Text]:
-    timeline = Timeline(look)
-    steps = (step for turn in sorted(turns, key=_when_run) for step in turn["items"])
+    timeline = Timeline(look, prompt_lines=None)
+    steps = (step for turn in turns for step in turn["items"])
     rows = [row for step in steps for row in timeline.add(step)]
     if timeline.running:
         rows += [*timeline.running.preview(), Text(), Text("Still running.", "dim")]
     for prompt in timeline.queued.values():
         rows += [*prompt_rows(prompt, look.width), Text("  Queued.", "dim")]
     return rows
-
-
-def _when_run(turn: Json) -> tuple[bool, str]:
-    """A message that steers runs before the ones that were queued earlier."""
-    started = (step["at"] for step in turn["items"] if step["type"] == "started")
-    return turn["outcome"] in ("queued", "running"), next(started, turn["at"])

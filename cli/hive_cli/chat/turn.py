@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from rich.text import Text
 
+from hive.domain.wording import counted
 from hive.times import millis
 from hive_cli.chat import wording
 from hive_cli.chat.markdown import MarkdownStream
@@ -21,8 +22,12 @@ class Look:
     theme: str
 
 
-def prompt_rows(prompt: Json, width: int) -> list[Text]:
-    rows = marked("> ", prompt["text"], "bold cyan", width) if prompt["text"] else []
+def prompt_rows(prompt: Json, width: int, most_lines: int | None = None) -> list[Text]:
+    lines = (prompt["text"] or "").split("\n")
+    text = "\n".join(shown := lines[:most_lines])
+    rows = marked("> ", text, "bold cyan", width) if text else []
+    if more := len(lines) - len(shown):
+        rows.append(clipped(f"  … {counted(more, 'more line')} (/history)", "dim", width))
     for name in wording.file_names(prompt):
         rows += marked("+ ", name, "cyan", width)
     return [Text(), *rows] if rows else []
@@ -195,7 +200,9 @@ def ending_rows(ended: Json, started: int | None, width: int) -> list[Text]:
         style = "red" if ended["outcome"] in ("failed", "signin") else "yellow"
         return [Text(), *marked("✗ ", wording.ending_text(ended), style, width)]
     seconds = (millis(ended["at"]) - started) / 1000 if started else 0
-    facts = [wording.elapsed(seconds)] * (seconds >= 1) + wording.usage_text(ended["usage"])
+    facts = [f"Took {wording.elapsed(seconds)}"] * (seconds >= 1) + wording.usage_text(
+        ended["usage"]
+    )
     return [Text(), clipped(" · ".join(facts), "dim", width)] if facts else []
 
 

@@ -1,5 +1,6 @@
 """How steps and requests are put into words. Nothing here draws."""
 
+import re
 from typing import Any
 
 import orjson
@@ -7,6 +8,8 @@ import orjson
 from hive.domain.wording import counted, first_line
 
 Json = dict[str, Any]
+
+_UNUSUAL = re.compile(r"[^\n\t -~]")
 
 
 def tool_summary(step: Json) -> str:
@@ -75,9 +78,12 @@ def file_names(prompt: Json) -> list[str]:
 
 
 def _value(value: Any) -> str:
-    if isinstance(value, str):
-        return value
-    return orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+    """With every invisible character spelled out."""
+    if not isinstance(value, str):
+        value = orjson.dumps(value, option=orjson.OPT_INDENT_2).decode()
+    return _UNUSUAL.sub(
+        lambda each: each[0] if each[0].isprintable() else ascii(each[0])[1:-1], value
+    )
 
 
 def _question_text(question: Json) -> str:

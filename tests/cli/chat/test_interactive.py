@@ -18,10 +18,15 @@ IDLE = "Ctrl-D leaves"
 
 def test_a_new_chat_from_first_message_to_reopening(node, terminal):
     before = node.api.get("/chats").json()
-    screen = terminal("chat")
-    screen.sees("New chat", IDLE)
+    unused = terminal("chat")
+    unused.sees("New chat · script", IDLE)
+    unused.process.terminate()
+    assert unused.exit_code() == 0
+    assert unused.written.rfind(b"\x1b[?1004l") > unused.written.rfind(b"\x1b[?1004h")
     assert node.api.get("/chats").json() == before
 
+    screen = terminal("chat")
+    screen.sees(IDLE)
     screen.type("explain", ENTER)
     shown = screen.sees("The end.", IDLE)
     assert (
