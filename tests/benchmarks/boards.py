@@ -18,9 +18,11 @@ LABELS = ["bug", "feature", "docs", "urgent", "backend", "ui"]
 
 
 @contextmanager
-def node_with_cards(root, count):
+def node_with_cards(root, count, hive=None):
     """A running daemon and warm process, whose workspace is a repository with `count` cards."""
     with closing(Daemon(root)) as daemon:
+        if hive:
+            daemon.install(hive)
         daemon.init_repository().hive("stop")
         fill(daemon.home, count)
         start(daemon)

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 
 CHECKOUT = Path(__file__).parents[2]
-_PIP = [sys.executable, "-m", "pip", "--quiet", "--disable-pip-version-check"]
+_PIP = [sys.executable, "-m", "pip", "-qq", "--disable-pip-version-check"]
 
 
 def build_wheel(folder):
