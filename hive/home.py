@@ -72,7 +72,7 @@ class Home:
                     return None
                 found: dict[str, Any] = orjson.loads(file.read())
                 return found
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return None
 
 

@@ -4,6 +4,7 @@ import errno
 import fcntl
 import gc
 import os
+import shutil
 import signal
 import socket
 import time
@@ -29,6 +30,8 @@ from hive.server.routes.node import API_VERSION
 
 _LOCK_SECONDS = 60
 _LAST_REPLIES_SECONDS = 0.05
+# With fewer bytes free, SQLite can't open the log, and says only "disk I/O error".
+_NO_ROOM = 64 * 1024
 
 
 class AlreadyRunning(Conflict):
@@ -46,6 +49,8 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
                 trio.run(_run, home, writer, listener, on_ready)
     except Exception as error:
         cause = first_cause(error)
+        if isinstance(cause, OSError | Failure) and shutil.disk_usage(home.path).free < _NO_ROOM:
+            raise Failure(f"The disk is full, so Hive can't run ({cause})") from error
         if isinstance(cause, OSError):
             raise Failure(f"Hive can't run: {cause}.") from error
         raise cause from None

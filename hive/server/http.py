@@ -5,6 +5,7 @@ from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import dataclass, field
 from http import HTTPStatus
+from itertools import chain
 from typing import TypeVar
 
 import h11
@@ -123,7 +124,7 @@ class Connection:
             exchange = Exchange(self, request)
             head_only = exchange.method == "HEAD"
             # h11 checks the size only of a head that is still arriving.
-            if len(request.target) + sum(map(len, exchange.headers.values())) > LARGEST_HEAD:
+            if sum(map(len, chain([request.target], *request.headers.raw_items()))) > LARGEST_HEAD:
                 raise h11.RemoteProtocolError("its head is too long", error_status_hint=431)
             self._declared_length = int(exchange.headers.get(b"content-length", 0))
             response = await application(exchange)

@@ -64,10 +64,17 @@ def providers(hive: Invocation) -> None:
     """List the providers, and say why any can't run."""
 
     def render(rows: Any) -> None:
-        hive.out.table(
-            ("id", "default", "version", "problem"),
-            ((r["id"], "default" * r["isDefault"], r["version"], r["problem"]) for r in rows),
+        cells = (
+            (
+                row["id"],
+                "default" * row["isDefault"],
+                row["version"],
+                ", ".join(model["name"] for model in row["models"]),
+                row["problem"],
+            )
+            for row in rows
         )
+        hive.out.table(("id", "default", "version", "models", "problem"), cells)
 
     hive.out.reply(hive.api.get("/providers"), render)
 

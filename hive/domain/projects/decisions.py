@@ -17,6 +17,7 @@ from hive.domain.workspace import Workspace
 from hive.errors import Conflict, Invalid
 
 _BAD_NAME = re.compile(r'^\.|\.$|^$|[\x00-\x1f\x7f-\x9f\ud800-\udfff|<>:"/\\?*]')
+_NOT_UTF8 = re.compile(r"[\ud800-\udfff]")
 
 
 def create_workspace(tx: Transaction, path: str, *, is_repository: bool) -> str:
@@ -42,7 +43,8 @@ def unlisted(workspace: Workspace, subfolders: Iterable[str]) -> list[str]:
     found = []
     for path in sorted(subfolders):
         name = PurePath(path).name
-        if path not in known and name.casefold() not in names and not _BAD_NAME.search(name):
+        usable = not (_BAD_NAME.search(name) or _NOT_UTF8.search(path))
+        if usable and path not in known and name.casefold() not in names:
             names.add(name.casefold())
             found.append(path)
     return found
