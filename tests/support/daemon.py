@@ -134,8 +134,11 @@ class Daemon:
         os.kill(pid, signal.SIGKILL)
         eventually(lambda: (self.discovery or {}).get("pid") != pid)
 
-    def close(self):
+    def end_commands(self):
         self._open.close()
+
+    def close(self):
+        self.end_commands()
         if daemon := self.discovery:
             os.kill(daemon["pid"], signal.SIGTERM)
             eventually(lambda: not self.discovery)
