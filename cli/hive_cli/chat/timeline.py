@@ -1,5 +1,7 @@
 """A conversation as its live stream tells it: what to print, what runs and what waits."""
 
+from datetime import datetime
+
 from rich.text import Text
 
 from hive_cli.chat.rows import clipped
@@ -82,8 +84,12 @@ class Timeline:
 
 def transcript_rows(turns: list[Json], look: Look) -> list[Text]:
     timeline = Timeline(look, prompt_lines=None)
-    steps = (step for turn in turns for step in turn["items"])
-    rows = [row for step in steps for row in timeline.add(step)]
+    rows = []
+    for turn in turns:
+        if body := [row for step in turn["items"] for row in timeline.add(step)]:
+            at = f"{datetime.fromisoformat(turn['at']).astimezone():%b %d %H:%M}"
+            heading = f"Turn {turn['number']} · {turn['by']} · {at}"
+            rows += [Text(), clipped(heading, "dim", look.width), *body[1:]]
     if timeline.running:
         rows += [*timeline.running.preview(), Text(), Text("Still running.", "dim")]
     for prompt in timeline.queued.values():

@@ -9,7 +9,14 @@ from hive_cli.agent_options import Mode, Model, Provider
 from hive_cli.chat.opening import open_conversation, open_new_chat
 from hive_cli.chat.sending import message, post_message, show_reply
 from hive_cli.client import given
-from hive_cli.commands import chat_answers, chat_reading, chat_settings
+from hive_cli.commands import (
+    chat_answers,
+    chat_context,
+    chat_folders,
+    chat_manage,
+    chat_reading,
+    chat_settings,
+)
 from hive_cli.commands.chat_settings import McpServers, mcp_choice
 from hive_cli.declare import command, group
 from hive_cli.invocation import Invocation
@@ -21,7 +28,7 @@ app = group(
     default="open",
     argument=True,
 )
-for module in (chat_reading, chat_answers, chat_settings):
+for module in (chat_reading, chat_answers, chat_manage, chat_context, chat_settings, chat_folders):
     app.add_typer(module.app)
 
 

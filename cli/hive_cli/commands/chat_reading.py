@@ -172,7 +172,15 @@ def _draw_turns(hive: Invocation, turns: list[Json], activity: bool | None) -> N
 def _print_turn(out: Output, turn: Json, activity: bool) -> None:
     if turn["prompt"] is not None:
         files = (f"+ {name}" for name in wording.file_names(turn))
-        out.line("\n".join([f"\n{turn['by']}, {out.when(turn['at'])}", turn["prompt"], *files]))
+        out.line(
+            "\n".join(
+                [
+                    f"\nTurn {turn['number']}, {turn['by']}, {out.when(turn['at'])}",
+                    turn["prompt"],
+                    *files,
+                ]
+            )
+        )
     for step in turn["items"]:
         match step["type"]:
             case "text":
