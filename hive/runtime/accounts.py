@@ -93,8 +93,8 @@ class Account:
         except (OSError, subprocess.CalledProcessError) as error:
             said = getattr(error, "stderr", b"").decode(errors="replace").strip()[-300:]
             raise Failure(
-                f"The user {self.name} can't run Hive from {Path(sys.prefix)}: {said or error}. "
-                "Install Hive where every account can read it."
+                f"The user {self.name} can't run Hive: {said or error}. Install it, and its "
+                f"Python ({Path(sys.executable).resolve()}), where every account can read them."
             ) from error
         result: T = account_files.result_of(orjson.loads(done.stdout))
         return result

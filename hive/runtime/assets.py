@@ -14,7 +14,7 @@ from hive.runtime.provider import Provider
 def asset_path(provider: Provider, account: Account, asset: Asset) -> str:
     if asset.kind not in provider.assets:
         kinds = ", ".join(provider.assets) or "none"
-        raise Conflict(f"Hive can't create a {asset.kind} for {provider.name}. It can: {kinds}.")
+        raise Conflict(f"{provider.name} takes no {asset.kind} from Hive. Its kinds: {kinds}.")
     return os.path.join(account.home, provider.assets[asset.kind].format(name=asset.name))
 
 

@@ -1,6 +1,7 @@
 """What the real Claude Code loads, and what it does besides answering prompts."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -83,6 +84,30 @@ def test_coming_back_it_is_told_only_what_it_missed_and_commands_still_run(node,
     assert "Second crane" in told
     assert "First heron" not in told
     assert "First heron" in model.requests[-1].text
+
+
+def test_a_command_runs_and_sees_the_chats_attachments(node, model, chat):
+    write(attached := node.root / "birds.txt", "Herons")
+    node.hive("chat", "attach", chat, attached)
+    node.hive("chat", "create", chat, "command", "greet", "Wave at $ARGUMENTS.", "-d", "Greets")
+    node.hive("chat", "send", chat, "/greet Ada")
+    assert "Wave at Ada." in model.requests[-1].text
+    assert str(attached) in model.requests[-1].text
+
+
+def test_a_chat_moves_to_codex_and_back(daemon, model):
+    node = connect(connect(daemon, model, "claude-code"), model, "codex")
+    chat = node.hive("chat", "new", "--provider", "claude-code", "--title", "Birds")
+
+    def told(provider, prompt):
+        node.hive("chat", "config", chat, "--provider", provider)
+        node.hive("chat", "send", chat, prompt)
+        return re.findall("User: (.*)", model.requests[-1].text)
+
+    assert told("claude-code", "heron") == []
+    assert told("codex", "crane") == ["heron"]
+    assert told("claude-code", "stork") == ["crane"]
+    assert told("codex", "ibis") == ["heron", "stork"]
 
 
 def test_a_cleared_conversation_stays_cleared_after_a_restart(node, model, chat):

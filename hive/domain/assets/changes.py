@@ -1,8 +1,9 @@
 import hashlib
 import json
+import re
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import AfterValidator, Field
 
 from hive.domain.assets.model import Asset, Kind
 from hive.domain.conversations.model import Conversation
@@ -16,9 +17,15 @@ ASSETS = "assets"
 """Their subject. It is not local, since they are meant for every node."""
 
 
+def _file_name(name: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9-]{0,63}", name):
+        raise ValueError("takes up to 64 letters, digits and dashes, and starts with no dash")
+    return name
+
+
 class AssetName(Request):
     kind: Annotated[Kind, AnyCase]
-    name: Annotated[str, StringConstraints(max_length=64, pattern=r"^[a-z0-9][a-z0-9-]*$"), AnyCase]
+    name: Annotated[str, AfterValidator(_file_name), AnyCase]
 
 
 class NewAsset(AssetName):
