@@ -78,7 +78,8 @@ async def _handle(node: Node, caller: Caller, exchange: Exchange) -> Response:
     arguments = [_request(route, route.request, body, query)] if route.request else []
     named = _header(exchange, b"x-hive-workspace") or query.get("workspace", [""])[-1]
     folder = _header(exchange, b"x-hive-folder")
-    call = Call(node, caller, params, named, folder, _repeatable(caller, exchange, named, body))
+    once, token = _repeatable(caller, exchange, named, body), exchange.headers[b"authorization"]
+    call = Call(node, caller, params, named, folder, once, query, token)
     await node.project_finder.refresh()
     work = partial(route.handler, call, *arguments)
     reply = await (exchange.while_connected(work) if route.waits else work())

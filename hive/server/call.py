@@ -38,6 +38,10 @@ class Call:
     named_workspace: str | None
     folder: str | None
     repeatable: Repeatable | None
+    query: dict[str, list[str]]
+    """For a route that takes a query beside its body."""
+    authorization: bytes | None
+    """Kept so that a long reply can check that its token still holds."""
     headers: Headers = field(default_factory=list)
     _workspace: str | None = None
 
