@@ -15,7 +15,7 @@ from hive.errors import HiveError
 from hive.home import Home, write_whole
 
 # What sessions find on their PATH, whichever way Hive was installed.
-_PROGRAMS = {"hive": "hive_cli.launcher"}
+_PROGRAMS = {"hive": "hive_cli.launcher", "hive-progress": "hive_cli.wrapper.main"}
 
 
 def run_daemon(home: Home, on_ready: Callable[[str], object]) -> None:

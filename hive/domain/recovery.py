@@ -2,6 +2,7 @@
 
 from hive.domain.agents.sessions import end_session
 from hive.domain.conversations.turns import abandon_turns
+from hive.domain.progress.runs import close_runs
 from hive.domain.transaction import Transaction
 
 
@@ -13,3 +14,4 @@ def close_open_work(tx: Transaction, *, crashed: bool) -> None:
         for agent in workspace.agents.values():
             if agent.session and (agent.session.conversation or not crashed):
                 end_session(tx, workspace, agent)
+    close_runs(tx)

@@ -7,12 +7,14 @@ from importlib import import_module
 from pathlib import Path
 
 from hive.domain.agents import sessions
+from hive.domain.agents.events import SessionEnded, StatusChanged
 from hive.domain.board.bulk import archive_timer
 from hive.domain.conversations import events as conversation
 from hive.domain.conversations.completion import notify_of_chat
 from hive.domain.conversations.configuration import prefer_default_model
 from hive.domain.conversations.titles import title_from_message
 from hive.domain.conversations.turns import start_next_turn
+from hive.domain.notifications.agents import announce
 from hive.domain.settings.values import SettingChanged
 from hive.domain.state import State
 from hive.domain.transaction import Reaction, Timer
@@ -37,6 +39,7 @@ _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
             conversation.ApprovalWithdrawn,
         ),
     ),
+    (announce, (StatusChanged, SessionEnded)),
 )
 
 _TIMERS: tuple[TimerSource, ...] = (archive_timer,)

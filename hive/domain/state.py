@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from hive.domain.assets.model import Assets
 from hive.domain.conversations.index import ChatIndex
 from hive.domain.conversations.model import Conversation, LocalChats
+from hive.domain.progress.model import RunText
 from hive.domain.settings.catalog import Value
 from hive.domain.workspace import Workspace
 from hive.log.codec import DamagedLog
@@ -33,6 +34,9 @@ class Local:
     """The folders whose own configuration may run code, and since when."""
     erasing: list[str] = field(default_factory=list)
     """The tags of the events whose text this node has yet to erase."""
+    note_files: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By workspace and path: the revision that a note's file had when it was last synced."""
+    run_texts: dict[str, RunText] = field(default_factory=dict)
     chats: LocalChats = field(default_factory=LocalChats)
 
 

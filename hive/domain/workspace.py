@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 
 from hive.domain.agents.model import Agent
 from hive.domain.board.model import Board
+from hive.domain.notes.model import Note
+from hive.domain.progress.model import Progress
 from hive.domain.projects.model import Project
 from hive.domain.settings.catalog import Value
 from hive.errors import Conflict, Invalid, NotFound
@@ -22,6 +24,8 @@ class Workspace:
     projects: dict[str, Project] = field(default_factory=dict)
     agents: dict[str, Agent] = field(default_factory=dict)
     board: Board = field(default_factory=Board)
+    notes: dict[str, Note] = field(default_factory=dict)
+    progress: Progress = field(default_factory=Progress)
     settings: dict[str, Value] = field(default_factory=dict)
 
     def listed_projects(self) -> list[Project]:

@@ -20,9 +20,13 @@ from hive.home import Home
 from hive.log.store import EventLog
 from hive.runtime.conversations import Conversations
 from hive.runtime.external import ExternalSessions
+from hive.runtime.feed import Feed
 from hive.runtime.folders import ProjectFinder
 from hive.runtime.followers import Followers
 from hive.runtime.launches import Launches
+from hive.runtime.notes import Notes
+from hive.runtime.notice_command import NoticeCommand
+from hive.runtime.progress import LiveProgress
 from hive.runtime.providers import Providers
 from hive.runtime.relaunching import relaunch_on_change
 from hive.runtime.runner import Services
@@ -49,6 +53,10 @@ class Node:
         self.conversations = Conversations(services, nursery)
         relaunch_on_change(engine, self.conversations)
         self.eraser = Eraser(engine, home, self.conversations.forget)
+        self.notes = Notes(engine, nursery)
+        self.progress = LiveProgress(engine, nursery)
+        self.feed = Feed(engine, self.progress, self.notes)
+        NoticeCommand(engine, nursery)
         nursery.start_soon(engine.run)
         nursery.start_soon(self.eraser.run)
         nursery.start_soon(run_timers, engine)

@@ -66,6 +66,7 @@ def notice_view(state: State, record: Record) -> dict[str, Any]:
     workspace = state.workspaces.get(notice.workspace or "")
     project = workspace.projects.get(notice.project or "") if workspace else None
     agent = workspace.agents.get(notice.agent or "") if workspace else None
+    chat = state.conversations.get(notice.chat or "")
     return {
         "id": notice.notice,
         "position": record.position,
@@ -81,4 +82,6 @@ def notice_view(state: State, record: Record) -> dict[str, Any]:
         "agent": agent and agent.name,
         "agentId": notice.agent,
         "chat": notice.chat,
+        # Looked up, not stored, so that deleting a chat leaves none of its text behind.
+        "chatTitle": chat and chat.title,
     }

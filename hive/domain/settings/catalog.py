@@ -182,6 +182,32 @@ _SETTINGS = (
         limits=(1, 1440),
     ),
     Setting(
+        "general.progressPanel",
+        "Progress",
+        "Keep the progress that long runs report. When off, reports are accepted and ignored.",
+        True,
+    ),
+    Setting(
+        "general.progressCommands",
+        "Agents report long commands",
+        "Ask agents to run long commands through hive-progress.",
+        True,
+        restart="when an agent next starts",
+    ),
+    Setting(
+        "notifications.agents",
+        "Notify about agents",
+        "Post a notification when an agent finishes, fails or waits for you.",
+        True,
+    ),
+    Setting(
+        "notifications.command",
+        "Notification command",
+        "A shell command run for each notification, with its text in HIVE_NOTICE_* variables.",
+        "",
+        sensitive=True,
+    ),
+    Setting(
         "runtime.allowRoot",
         "Let models run as root",
         "Allow a model's provider to start while the daemon runs as root, as in a container.",

@@ -1,0 +1,1 @@
+"""Shared notes and handovers. The files in `.hive/shared` follow these events."""

@@ -1,0 +1,167 @@
+"""Keeps each workspace's note files and its note events in step, in both directions."""
+
+import logging
+import os
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager, suppress
+from functools import partial
+
+import trio
+
+from hive.domain.callers import HIVE
+from hive.domain.notes.editing import current_revision, synced_revision, take_in
+from hive.domain.notes.events import FileSynced, NoteEvent
+from hive.domain.notes.model import revision_of
+from hive.domain.projects.events import WorkspaceCreated
+from hive.domain.subjects import LOCAL
+from hive.domain.transaction import Transaction
+from hive.domain.workspace import Workspace
+from hive.engine.engine import Engine
+from hive.errors import Conflict, HiveError, NotSaved
+from hive.log.events import Record
+from hive.runtime.folder_watch import FolderWatch
+from hive.runtime.note_files import NoteFiles, Stamp
+
+_ATTEMPTS = 3
+
+logger = logging.getLogger(__name__)
+
+
+class SharedFolder:
+    """A file is only written over while it holds what the log says was last synced."""
+
+    def __init__(self, engine: Engine, workspace: str) -> None:
+        self._engine = engine
+        self._id = workspace
+        self._lock = trio.Lock()
+        self._settled: dict[str, tuple[Stamp | None, int | None]] = {}
+        """Each file's stamp and its note's order when they were last compared."""
+        self.files = NoteFiles(self._workspace.path)
+
+    @property
+    def _workspace(self) -> Workspace:
+        return self._engine.state.workspaces[self._id]
+
+    async def refresh(self, path: str | None = None) -> None:
+        """Before a read: record any edit by hand, of one note or of all."""
+        async with self._lock:
+            # The log's copy stays readable when the folder is gone or the disk is full.
+            with suppress(OSError, NotSaved):
+                await self._sync(path)
+
+    @asynccontextmanager
+    async def changing(self, path: str | None = None) -> AsyncIterator[None]:
+        """Around a write: record any edit by hand first, and bring the files up to date after."""
+        async with self._lock:
+            try:
+                await self._sync(path)
+            except OSError as error:
+                raise Conflict(f"Can't use {error.filename}: {error.strerror}.") from error
+            yield
+            try:
+                await self._sync(path)
+            except (OSError, HiveError) as error:
+                logger.warning("A note is saved in the log, but not yet in its file: %s", error)
+
+    async def _sync(self, path: str | None) -> None:
+        if not self.files.root.is_dir():
+            await self._rebuild()
+        if path is None:
+            await self._sync_all()
+        else:
+            await self._sync_file(path)
+
+    async def _rebuild(self) -> None:
+        """A missing folder is no order to delete every note: its files are written again."""
+
+        def forget(tx: Transaction) -> None:
+            paths = list(tx.state.local.note_files.get(self._id, ()))
+            tx.emit(LOCAL, *(FileSynced(self._id, path, None) for path in paths))
+
+        os.stat(self._workspace.path)  # Not while the workspace itself is away.
+        if self._engine.state.local.note_files.get(self._id):
+            await self._engine.submit(HIVE, forget)
+        self.files.create()
+        self._settled.clear()
+        await self._sync_all()
+
+    async def _sync_all(self) -> None:
+        self.files.create()
+        stamps = dict(self.files.scan())
+        known = {*self._workspace.notes, *self._engine.state.local.note_files.get(self._id, ())}
+        paths = known | stamps.keys()
+        self._settled = {path: seen for path, seen in self._settled.items() if path in paths}
+        # Deletions first, to make room; then oldest first, which keeps handovers in order.
+        for path in sorted(paths, key=lambda each: (stamps.get(each, ())[:1], each)):
+            if self._settled.get(path) == (seen := (stamps.get(path), self._order(path))):
+                continue
+            try:
+                await self._sync_file(path)
+            except (OSError, NotSaved):
+                continue  # It may work next time.
+            except HiveError:
+                self._settled[path] = seen  # Not a note. Asking for it by name says why.
+
+    async def _sync_file(self, path: str) -> None:
+        engine = self._engine
+        for _ in range(_ATTEMPTS):
+            await trio.lowlevel.checkpoint()
+            stamp, found = self.files.stamp(path), self.files.read(path)
+            on_disk = None if found is None else revision_of(found)
+            if on_disk != synced_revision(engine.state, self._id, path):
+                await engine.submit(HIVE, partial(self._take_in, path, found))
+            if on_disk == current_revision(self._workspace, path):
+                self._settled[path] = (stamp, self._order(path))
+                return
+            note = self._workspace.notes.get(path)
+            content = note.content if note else None
+            if self.files.replace(path, content, stamp):
+                await engine.submit(HIVE, partial(self._wrote, path, content))
+                return
+        raise Conflict(f"Another program keeps changing {path}. Try again.")
+
+    def _take_in(self, path: str, found: str | None, tx: Transaction) -> None:
+        take_in(tx, self._workspace, path, found)
+
+    def _wrote(self, path: str, content: str | None, tx: Transaction) -> None:
+        tx.emit(
+            LOCAL, FileSynced(self._id, path, None if content is None else revision_of(content))
+        )
+
+    def _order(self, path: str) -> int | None:
+        note = self._workspace.notes.get(path)
+        return note.order if note else None
+
+
+class Notes:
+    def __init__(self, engine: Engine, nursery: trio.Nursery) -> None:
+        self.on_skills_change: Callable[[], None] = lambda: None
+        self._engine = engine
+        self._nursery = nursery
+        self._folders: dict[str, SharedFolder] = {}
+        self._watches: dict[str, FolderWatch] = {}
+        engine.listen(self._committed)
+        for workspace in engine.state.workspaces:
+            self.folder(workspace)
+
+    def folder(self, workspace: str) -> SharedFolder:
+        if workspace not in self._folders:
+            self._folders[workspace] = folder = SharedFolder(self._engine, workspace)
+            self._watches[workspace] = FolderWatch(folder.files.root.parent)
+            self._nursery.start_soon(self._follow, workspace)
+        return self._folders[workspace]
+
+    def _committed(self, records: list[Record]) -> None:
+        for record in records:
+            if isinstance(record.event, NoteEvent | WorkspaceCreated):
+                self.folder(record.subject)
+                self._watches[record.subject].poke()
+
+    async def _follow(self, workspace: str) -> None:
+        async def changed(names: set[str]) -> None:
+            if "skills" in names:
+                self.on_skills_change()
+            with suppress(HiveError):  # The folder is a link. Each request says so.
+                await self._folders[workspace].refresh()
+
+        await self._watches[workspace].run(changed)
