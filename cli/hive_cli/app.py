@@ -8,7 +8,7 @@ import typer
 from typer.core import TyperGroup
 
 from hive import __version__
-from hive_cli.declare import Group, guard_dashes
+from hive_cli.declare import CLOSED_PIPE, Group, guard_dashes
 from hive_cli.invocation import NeedsOwnProcess, Process
 
 # Each name, and its module in hive_cli.commands.
@@ -102,5 +102,7 @@ def run(arguments: list[str], *, warm: bool = False) -> int:
     try:
         root().main(guard_dashes(arguments), prog_name="hive", obj=Process(warm))
     except SystemExit as ending:
-        return int(ending.code or 0)
+        # typer ends with 1 when its help meets a closed pipe.
+        closed = isinstance(ending.__context__, BrokenPipeError)
+        return CLOSED_PIPE if closed else int(ending.code or 0)
     return 0
