@@ -1,15 +1,27 @@
 """The log as a JSON Lines file: a header, then one event a line."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import orjson
+from pydantic import BaseModel, TypeAdapter, ValidationError
 
 from hive import __version__
 from hive.errors import Invalid
 from hive.log.codec import from_json, to_line
-from hive.log.events import Record
+from hive.log.events import Actor, Event, Record, UnknownEvent
 from hive.log.store import FORMAT, EventLog, require_format
+
+
+class _Envelope(BaseModel, strict=True, defer_build=True):
+    position: int
+    stream: str
+    version: int
+    at: str
+    actor: Actor
+    data: dict[str, Any]
 
 
 def export_lines(records: Iterable[Record], count: int) -> Iterator[bytes]:
@@ -42,7 +54,11 @@ def _read_export(path: Path, lines: Iterable[str]) -> Iterator[Record]:
                 require_format(path, shown["hiveLog"], shown["writtenBy"])
                 promised += shown["events"]
                 continue
-            record = from_json(shown)
+            record = _checked(shown)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            why = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
+            raise Invalid(f"{path}, line {number}, is not a Hive event: {why}.") from error
         except (ValueError, KeyError, TypeError) as error:
             raise Invalid(f"{path}, line {number}, is not a Hive event: {error!r}.") from error
         found += 1
@@ -51,3 +67,17 @@ def _read_export(path: Path, lines: Iterable[str]) -> Iterator[Record]:
         raise Invalid(f"{path} is cut short: it holds {found} of its {promised} events.")
     if not found:
         raise Invalid(f"{path} holds no events.")
+
+
+def _checked(shown: dict[str, Any]) -> Record:
+    """A file may have been edited, so it is trusted less than the log."""
+    _Envelope.model_validate(shown)
+    record = from_json(shown)
+    if not isinstance(record.event, UnknownEvent):
+        _adapter(type(record.event)).validate_python(vars(record.event))
+    return record
+
+
+@cache
+def _adapter(kind: type[Event]) -> TypeAdapter[Event]:
+    return TypeAdapter(kind)

@@ -11,18 +11,12 @@ import pytest
 from hive import __version__
 from hive.home import IDENTITY_VARIABLES, read_token
 from tests.support.daemon import eventually
+from tests.support.liveness import ended
 
 
 def pretend_to_be(daemon, version):
     """Written in place, so that the daemon keeps its lock on the file."""
     daemon.home.discovery.write_text(json.dumps(daemon.discovery | {"version": version}))
-
-
-def gone(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
 
 
 def test_serve_is_found_through_private_files_and_leaves_none_running(daemon):
@@ -46,7 +40,7 @@ def test_serve_is_found_through_private_files_and_leaves_none_running(daemon):
     serving.send_signal(signal.SIGTERM)
     assert serving.wait() == 0
     assert not home.discovery.exists()
-    eventually(lambda: all(map(gone, family)))
+    eventually(lambda: all(map(ended, family)))
 
 
 def test_the_daemon_takes_no_identity_from_the_command_that_starts_it(daemon):
