@@ -11,7 +11,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from hive import __version__
 from hive.errors import Invalid
 from hive.log.codec import from_json, to_line
-from hive.log.events import Actor, Event, Record, UnknownEvent
+from hive.log.events import REGISTRY, Actor, Event, Record, UnknownEvent
 from hive.log.store import FORMAT, EventLog, require_format
 
 
@@ -74,10 +74,10 @@ def _checked(shown: dict[str, Any]) -> Record:
     _Envelope.model_validate(shown)
     record = from_json(shown)
     if not isinstance(record.event, UnknownEvent):
-        _adapter(type(record.event)).validate_python(vars(record.event))
+        _adapter(record.event.kind).validate_python(vars(record.event))
     return record
 
 
 @cache
-def _adapter(kind: type[Event]) -> TypeAdapter[Event]:
-    return TypeAdapter(kind)
+def _adapter(kind: str) -> TypeAdapter[Event]:
+    return TypeAdapter(REGISTRY[kind])

@@ -13,7 +13,8 @@ def test_a_cards_life(cli):
         (["block", 2, "No key"], "#2: Blocked: No key (2nd of 2 in Todo)"),
         (
             ["list"],
-            "1\ttodo\tFix it\twork\t\tbug,ui\t\n2\ttodo\tTest it\twork\t\t\tblocked: No key; needs #1",
+            "1\ttodo\tFix it\twork\t\tbug,ui\t\n"
+            "2\ttodo\tTest it\twork\t\t\tblocked: No key; needs #1",
         ),
         (["unblock", 2], "#2: No longer blocked (2nd of 2 in Todo)"),
         (["decide", 2, "Later"], '#2: Recorded a decision: "Later" (2nd of 2 in Todo)'),
