@@ -23,6 +23,10 @@ _TITLE_REQUEST = (
     f"This chat has no title yet. Before you answer, call the tool hive_set_chat_title ({SERVER}) "
     "once, with a concise title of 3 to 7 words for the user's message. Don't mention it."
 )
+_ATTACHED = (
+    "The user has attached these to this chat. Read them with your own file tools or, where "
+    f"those can't reach, with hive_list_context and hive_read_context_file ({SERVER}):"
+)
 _DESIGN_BRIEF = (
     "This is a design chat. Design the UI as mock screens: one self-contained HTML file a screen, "
     "in the folder design/, with inline CSS and JavaScript and relative links between screens. "
@@ -90,8 +94,7 @@ def turn_context(state: State, chat: Conversation, unreachable: Sequence[str]) -
             _described(each, paths.get(each.id), each.id in unreachable)
             for each in chat.attachments.values()
         )
-        heading = "The user has attached these to this chat. Open them with your file tools:"
-        parts.append("\n".join((heading, *lines)))
+        parts.append("\n".join((_ATTACHED, *lines)))
     elif chat.had_attachments:
         parts.append("Nothing is attached to this chat any more.")
     return [*parts, _TITLE_REQUEST] if chat.wants_title else parts
