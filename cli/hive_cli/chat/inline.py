@@ -9,7 +9,7 @@ from hive_cli.output import one_line
 
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
 _MARKUP = re.compile(r"[*_`\[~<&\\]")
-_OPENER = re.compile(r"[`\[]|\*(?!\s)|~~|(?<![^\W_])_")
+_OPENER = re.compile(r"`|\[(?![^\[\]]*\](?!\())|\*(?!\s)|~~|(?<![^\W_])_")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike", "a": "underline"}
 
 

@@ -1,6 +1,6 @@
 """The interactive chat's keys, on top of prompt_toolkit's Emacs editing."""
 
-from prompt_toolkit.filters import Condition, has_completions, is_searching
+from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.key_binding import (
     ConditionalKeyBindings,
     KeyBindings,
@@ -51,10 +51,13 @@ def _composing(session: Session) -> KeyBindings:
         elif not complete() and (draft.text.strip() or session.files):
             slash.submit(session, take())
 
-    @keys.add("tab", filter=has_completions)
+    @keys.add("tab")
     def accept(event: KeyPressEvent) -> None:
-        if (state := draft.complete_state) and state.completions:
-            draft.apply_completion(state.current_completion or state.completions[0])
+        # The menu fills in the background, so it may be behind a quick typist.
+        marked = draft.complete_state and draft.complete_state.current_completion
+        found = [marked] if marked else completions(session, draft.document.text_before_cursor)
+        if found:
+            draft.apply_completion(found[0])
 
     @keys.add("/", filter=Condition(lambda: not draft.text))
     def begin_command(event: KeyPressEvent) -> None:
@@ -113,13 +116,12 @@ def _controlling(session: Session) -> KeyBindings:
 
 
 def _choosing(session: Session) -> KeyBindings:
-    """Only the down arrow enters the list and any typing leaves it, so no text can answer."""
+    """Only ↓ in an empty box enters the list, and typing leaves it, so no text can answer."""
     keys, draft = KeyBindings(), session.draft
 
     @Condition
     def offered() -> bool:
-        on_last_line = draft.document.on_last_line and not draft.complete_state
-        return bool(session.choices and not session.choices.typing and on_last_line)
+        return bool(session.choices and not session.choices.typing and not draft.text)
 
     @Condition
     def inside() -> bool:

@@ -21,7 +21,8 @@ def above(session: Session, height: int) -> list[Text]:
     if not session.connected:
         rows.append(clipped("Hive is not running. Sending a message starts it.", "yellow", width))
     elif session.choices:
-        rows += _choices(session.choices, width, room - 1)
+        rows += _choices(session.choices, width, room - 2)
+        rows.append(clipped(_invitation(session.choices, session.draft.text), "dim", width))
     elif session.busy:
         rows.append(_status(session))
     chips = _chips(session) if not session.choices else []
@@ -100,6 +101,12 @@ def _choices(choices: Choices, width: int, room: int) -> list[Text]:
         first = Text.assemble(("❯ " if here else "  ", "bold cyan"), box)  # noqa: RUF001
         rows += behind(first, Text(" " * len(first)), text, width)
         focus = len(rows) if here else focus
-    start = max(focus - room + 1, 0)
-    invitation = "  Press ↓ to choose" if choices.cursor is None and not choices.typing else ""
-    return [*rows[start : start + room - 1], Text(invitation, "dim")]
+    return rows[max(focus - room, 0) :][:room]
+
+
+def _invitation(choices: Choices, draft: str) -> str:
+    if choices.cursor is not None or choices.typing:
+        return ""
+    return (
+        "  Queue (Enter) or clear (Ctrl-U) your message first" if draft else "  Press ↓ to choose"
+    )

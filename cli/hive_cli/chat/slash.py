@@ -1,8 +1,6 @@
 """Hive's own slash commands. Any other text, also with a slash, goes to the provider."""
 
 import os
-import subprocess
-import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,13 +10,13 @@ import orjson
 from rich.text import Text
 
 from hive.domain.wording import first_line
-from hive.errors import Failure, HiveError, Invalid
+from hive.errors import HiveError, Invalid
 from hive_cli.agent_options import model_for
 from hive_cli.chat.clipboard import copy_request
 from hive_cli.chat.rows import behind, safe
 from hive_cli.chat.session import Session
 from hive_cli.chat.timeline import transcript_rows
-from hive_cli.chat.transcripts import last_code, last_reply
+from hive_cli.chat.transcripts import as_markdown, last_code, last_reply
 from hive_cli.chat.wording import Json
 from hive_cli.client import given, path
 from hive_cli.output import Output
@@ -182,50 +180,39 @@ for _field, _what in {"model": "model", "mode": "permission mode", "provider": "
     )(partial(_configure, _field))
 
 
-def _hive_chat(chat: str, command: str, *arguments: str) -> str:
-    """Run the command of that name on this chat."""
-    done = subprocess.run(
-        [sys.executable, "-P", "-m", "hive_cli", "chat", command, chat, *arguments],
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        text=True,
-    )
-    if done.returncode:
-        raise Failure(done.stderr.strip().removeprefix("hive: "))
-    return done.stdout.strip()
-
-
-def _delegate(session: Session, command: str, *arguments: str) -> None:
-    def show(output: str) -> None:
-        session.tell(output or "Done.")
-        session.refresh()
-
-    session.do(partial(_hive_chat, session.chat["id"], command, *arguments), show)
-
-
-@slash("export FILE", "Save the transcript as Markdown")
+@slash("export FILE", "Save the transcript as Markdown, in a new file")
 def _export(session: Session, name: str) -> None:
-    _delegate(session, "export", "--output", _path(name))
+    def export() -> None:
+        markdown = as_markdown(session.api.read(session.route()), session.look.activity)
+        with open(_path(name), "x", encoding="utf-8") as file:
+            file.write(markdown)
+
+    session.do(export, lambda _: session.tell(f"Wrote {_path(name)}."))
 
 
 @slash("rename TITLE", "Change the chat's title", chats_only=True)
 def _rename(session: Session, title: str) -> None:
-    _delegate(session, "rename", "--", title)
+    rename = partial(session.api.post, session.route("title"), {"title": title})
+    session.do(rename, lambda _: session.tell(f"Renamed to {title}."))
 
 
-@slash("attach PATH", "Link a file or folder as context for every turn", chats_only=True)
+@slash("attach [PATH]", "Link a file or folder as context for every turn", chats_only=True)
 def _attach(session: Session, name: str) -> None:
-    _delegate(session, "attach", _path(name))
+    route = session.route("attachments")
+    link = partial(session.api.post, route, {"paths": [os.path.realpath(_path(name))]})
+    session.do(link if name else partial(session.api.get, route), partial(_attached, session))
 
 
 @slash("detach PATH", "Unlink context", chats_only=True)
 def _detach(session: Session, name: str) -> None:
-    _delegate(session, "detach", "--", name)
+    meant = os.path.realpath(file) if os.path.exists(file := _path(name)) else name
+    unlink = partial(session.api.delete, session.route("attachments"), name=meant)
+    session.do(unlink, partial(_attached, session))
 
 
-@slash("config", "Show the chat's configuration", chats_only=True)
-def _config(session: Session, _: str) -> None:
-    _delegate(session, "config")
+def _attached(session: Session, reply: bytes) -> None:
+    lines = (f"Attached: {each['path'] or each['label']}" for each in orjson.loads(reply))
+    session.tell("\n".join(lines) or "Nothing is attached.")
 
 
 @slash("fork [TURN]", "Go on in a copy of this chat, up to that turn", chats_only=True)

@@ -87,7 +87,7 @@ def test_approvals_and_questions(node, chat, terminal):
     screen.sees(IDLE)
     screen.type("run", ENTER)
     screen.sees("Permission needed: run", "echo one-ran", "# the second line", "Press ↓")
-    screen.type(ENTER, ENTER, "y", ENTER, DOWN, "1", ENTER)
+    screen.type(ENTER, ENTER, "y", DOWN, ENTER, DOWN, "1", ENTER)
     eventually(lambda: node.view(chat)["queued"] == 2)
     assert node.view(chat)["status"] == "waiting"
     screen.type(DOWN, ENTER)
@@ -119,17 +119,27 @@ def test_slash_commands_files_and_hostile_text(node, chat, terminal):
     screen.sees(IDLE)
     screen.type("/fi")
     screen.sees("Send a file with the next message")
-    screen.type(TAB, "rep")
-    screen.sees("report.txt")
-    screen.type(TAB, ENTER)
+    screen.type(TAB, "rep", TAB, ENTER)
     screen.sees("+ report.txt")
     screen.type("look", ENTER)
     screen.sees("> look\n+ report.txt", "attachments/chats/", IDLE)
 
-    screen.type("/compact now", ENTER, "//help", ENTER, "/config", ENTER)
-    screen.sees("Echo: /compact now", "Echo: /help", "scenario.toml\n")
+    screen.type("/compact now", ENTER, "//help", ENTER, "/rename Renamed", ENTER)
+    screen.sees("Echo: /compact now", "Echo: /help", "Renamed · script")
     screen.type("/provider nonesuch", ENTER, "fail", ENTER)
     screen.sees("nonesuch", "✗ It broke.")
+
+    screen.type("/attach report.txt", ENTER, "/detach report.txt", ENTER)
+    screen.sees(f"Attached: {node.folder}", "Nothing is attached.")
+    screen.type("/export report.txt", ENTER, "/export saved.md", ENTER, "/history 1", ENTER)
+    screen.sees("report.txt: File exists", "Wrote", "Turn 4 · ")
+    assert (node.folder / "saved.md").read_text().startswith("# Renamed")
+    screen.type("/fork 1", ENTER, "forked", ENTER, "/new", ENTER, "fresh", ENTER)
+    screen.sees("Echo: fresh")
+    assert [prompt for prompt, _ in node.prompts(":latest")] == ["fresh"]
+    screen.type("/open renamed", ENTER)
+    screen.until(lambda shown: shown.count("> /compact now") == 2)
+    assert len(node.prompts(chat)) == 4
 
     text = "\x1b]0;owned\x07 \x1b[2J [bold]x[/bold] <i>y</i>"
     node.api.post(f"/chats/{chat}/turns", json={"text": text})

@@ -77,5 +77,9 @@ def test_several_questions_are_answered_together():
     assert choices.choose()["answers"] == {"1": ["x"], "2": ["y"]}
 
 
+def test_invisible_characters_in_a_request_are_spelled_out():
+    assert input_text({"command": "r\u200bm é\r"}) == r"command: r\u200bm é\r"
+
+
 def test_a_value_cannot_pose_as_another_field():
     assert input_text({"a": "x\nb: y", "c\nd": 1}) == "a:\n  x\n  b: y\n'c\\nd': 1"
