@@ -2,6 +2,7 @@
 
 from hive.domain.agents.sessions import end_session
 from hive.domain.conversations.turns import abandon_turns
+from hive.domain.deliveries.doorbells import doubt_offers
 from hive.domain.progress.runs import close_runs
 from hive.domain.transaction import Transaction
 
@@ -13,5 +14,6 @@ def close_open_work(tx: Transaction, *, crashed: bool) -> None:
     for workspace in tx.state.workspaces.values():
         for agent in workspace.agents.values():
             if agent.session and (agent.session.conversation or not crashed):
+                doubt_offers(tx, workspace, agent, "Hive restarted")
                 end_session(tx, workspace, agent)
     close_runs(tx)

@@ -6,6 +6,7 @@ from functools import cache
 from importlib import import_module
 from pathlib import Path
 
+from hive.domain import coordination
 from hive.domain.agents import sessions
 from hive.domain.agents.events import SessionEnded, StatusChanged
 from hive.domain.board.bulk import archive_timer
@@ -39,10 +40,11 @@ _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
             conversation.ApprovalWithdrawn,
         ),
     ),
+    *coordination.REACTIONS,
     (announce, (StatusChanged, SessionEnded)),
 )
 
-_TIMERS: tuple[TimerSource, ...] = (archive_timer,)
+_TIMERS: tuple[TimerSource, ...] = (archive_timer, *coordination.TIMERS)
 
 
 @cache

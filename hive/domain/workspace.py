@@ -5,10 +5,14 @@ from dataclasses import dataclass, field
 
 from hive.domain.agents.model import Agent
 from hive.domain.board.model import Board
+from hive.domain.deliveries.model import Mail
+from hive.domain.lanes.model import Lanes
+from hive.domain.merge_slots.model import MergeSlots
 from hive.domain.notes.model import Note
 from hive.domain.progress.model import Progress
 from hive.domain.projects.model import Project
 from hive.domain.settings.catalog import Value
+from hive.domain.watches.model import Watches
 from hive.errors import Conflict, Invalid, NotFound
 
 
@@ -26,6 +30,10 @@ class Workspace:
     board: Board = field(default_factory=Board)
     notes: dict[str, Note] = field(default_factory=dict)
     progress: Progress = field(default_factory=Progress)
+    watches: Watches = field(default_factory=Watches)
+    mail: Mail = field(default_factory=Mail)
+    lanes: Lanes = field(default_factory=Lanes)
+    merge_slots: MergeSlots = field(default_factory=MergeSlots)
     settings: dict[str, Value] = field(default_factory=dict)
 
     def listed_projects(self) -> list[Project]:

@@ -23,6 +23,7 @@ from hive.runtime.external import ExternalSessions
 from hive.runtime.feed import Feed
 from hive.runtime.folders import ProjectFinder
 from hive.runtime.followers import Followers
+from hive.runtime.lane_runs import LaneRuns
 from hive.runtime.launches import Launches
 from hive.runtime.notes import Notes
 from hive.runtime.notice_command import NoticeCommand
@@ -31,6 +32,7 @@ from hive.runtime.providers import Providers
 from hive.runtime.relaunching import relaunch_on_change
 from hive.runtime.runner import Services
 from hive.runtime.tokens import Tokens
+from hive.runtime.worktrees import Worktrees
 from hive.times import iso, wall_clock
 
 # A shorter tail is folded faster than a snapshot of a large board is written.
@@ -56,7 +58,9 @@ class Node:
         self.notes = Notes(engine, nursery)
         self.progress = LiveProgress(engine, nursery)
         self.feed = Feed(engine, self.progress, self.notes)
+        self.worktrees = Worktrees(engine, self.launches, nursery)
         NoticeCommand(engine, nursery)
+        LaneRuns(engine, self.worktrees, self.stopping, nursery)
         nursery.start_soon(engine.run)
         nursery.start_soon(self.eraser.run)
         nursery.start_soon(run_timers, engine)

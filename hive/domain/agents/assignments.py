@@ -7,7 +7,7 @@ from pydantic import Field
 from hive.domain.agents.model import Agent
 from hive.domain.agents.roster import AgentSettings
 from hive.domain.agents.sessions import start_session
-from hive.domain.agents.status import TURN_OVER, status_of
+from hive.domain.agents.status import TURN_OVER, status_message, status_of
 from hive.domain.board import threads
 from hive.domain.board.access import changeable_card
 from hive.domain.board.editing import change_card
@@ -16,6 +16,7 @@ from hive.domain.board.requests import BoardRequest, CardChange
 from hive.domain.board.views import latest_comment
 from hive.domain.callers import Caller
 from hive.domain.conversations.turns import request_turn
+from hive.domain.deliveries.sending import deliver
 from hive.domain.settings.values import Settings
 from hive.domain.transaction import Transaction
 from hive.domain.wording import counted
@@ -44,7 +45,14 @@ def agent_for(
     """None means a new agent. A user who names nobody gets the card's own, else a free one."""
     if start.agent:
         return workspace.agent(project, start.agent)
-    if caller.role != "user" or start.model_fields_set - {"agent", "note", "reply"}:
+    if (
+        caller.role != "user"
+        or start.wanted
+        or start.name
+        or start.provider
+        or start.model
+        or start.mode
+    ):
         return None
     if card.agent in workspace.agents:
         return workspace.agents[card.agent]
@@ -55,45 +63,68 @@ def agent_for(
 
 def start_card(
     tx: Transaction, workspace: Workspace, card: Card, agent: Agent, note: str | None
-) -> str:
-    """Gives the id of the turn that carries the card."""
+) -> str | None:
+    """Gives the turn that carries the card, if one does."""
     if not _is_free(workspace, agent):
-        doing = status_of(workspace, agent)
-        if agent.session and agent.session.conversation is None:
-            doing = "run by `hive agents exec`"
+        doing = status_message(workspace, agent) or status_of(workspace, agent)
         raise Conflict(f"{agent.name} is busy ({doing}), so it can't take #{card.number} now.")
-    prompt = briefing(workspace, card, note, Settings(tx.state).on("agentApi.provideHiveMcp"))
+    if agent.worktree and not agent.worktree.ready:
+        raise Conflict(f"{agent.name}'s worktree is still being set up.")
+    has_tools = agent.external or Settings(tx.state).on("agentApi.provideHiveMcp")
+    prompt = briefing(workspace, card, note, has_tools)
     change = CardChange(column="doing", agent=agent.id)
     tx.emit(workspace.id, *change_card(workspace, tx.caller, card.number, change))
-    if agent.session and agent.session.conversation:
-        conversation = tx.state.conversations[agent.session.conversation]
-    else:
-        conversation = start_session(tx, workspace, agent)
-    return request_turn(tx, conversation, prompt)
+    return hand_over(tx, workspace, agent, prompt, card.number)
+
+
+def hand_over(
+    tx: Transaction,
+    workspace: Workspace,
+    agent: Agent,
+    text: str,
+    card: int,
+    *,
+    resume: bool = False,
+) -> str | None:
+    """Give an agent work, starting it if need be. Gives the turn, or None for a delivery.
+
+    The user's words, and Hive's on the user's behalf, go in as a prompt. Anyone else's, and
+    all to a session that Hive does not run, go to the inbox.
+    """
+    if agent.session is None:
+        start_session(tx, workspace, agent, resume and agent.conversation is not None)
+    if agent.external or tx.caller.role not in ("user", "hive"):
+        deliver(tx, workspace, agent, "task", text, card=card)
+        return None
+    return request_turn(tx, tx.state.conversations[agent.conversation or ""], text)
 
 
 def briefing(workspace: Workspace, card: Card, note: str | None, has_tools: bool) -> str:
-    """The card in its own words, for the agent that is about to work on it."""
     parts = [f"Work on card #{card.number}: {card.title}", note]
     if card.column in ("review", "passed", "done"):
         parts.append(f"It is back from {TITLES[card.column]} for more work.")
         if comment := latest_comment(card):
             parts.append(f"Its latest comment, by {comment['by']}:\n{comment['text']}")
-    parts.append(card.description)
+    parts += card_in_words(workspace, card, has_tools)
+    if has_tools:
+        parts.append(
+            "When the work is finished, move the card to review with hive_update_task, with a "
+            "comment saying what you did. The work-on-card skill has the details."
+        )
+    return "\n\n".join(filter(None, parts))
+
+
+def card_in_words(workspace: Workspace, card: Card, has_tools: bool = True) -> list[str]:
+    parts = [card.description]
     if card.decisions:
         parts.append("The user decided:\n" + "\n".join(f"- {each.text}" for each in card.decisions))
     cards = workspace.board.cards
     if needs := [cards[number] for number in card.blocked_by if number in cards]:
         lines = (_dependency(each, card.project) for each in needs)
         parts.append("It depends on:\n" + "\n".join(lines))
-    if has_tools:
-        if comments := threads.count(card.comments):
-            parts.append(f"Read its {counted(comments, 'comment')} with hive_read_task first.")
-        parts.append(
-            "When the work is finished, move the card to review with hive_update_task, "
-            "with a comment saying what you did."
-        )
-    return "\n\n".join(part for part in parts if part)
+    if has_tools and (comments := threads.count(card.comments)):
+        parts.append(f"Read its {counted(comments, 'comment')} with hive_read_task.")
+    return parts
 
 
 def _dependency(card: Card, project: str | None) -> str:
@@ -103,10 +134,4 @@ def _dependency(card: Card, project: str | None) -> str:
 
 
 def _is_free(workspace: Workspace, agent: Agent) -> bool:
-    session = agent.session
-    if session is None:
-        return True
-    return session.conversation is not None and status_of(workspace, agent) in (
-        *TURN_OVER,
-        "starting",
-    )
+    return status_of(workspace, agent) in (*TURN_OVER, "starting", "stopped")

@@ -1,4 +1,4 @@
-from hive.domain.agents.model import Agent, Session, SessionStatus
+from hive.domain.agents.model import Agent, Session, SessionStatus, Worktree
 from hive.domain.subjects import WorkspaceEvent
 from hive.domain.workspace import Workspace
 from hive.log.events import Record, event
@@ -41,18 +41,66 @@ class AgentRemoved(WorkspaceEvent):
 
     def apply(self, workspace: Workspace, record: Record) -> None:
         del workspace.agents[self.agent]
+        for kept in (
+            workspace.mail.by_agent,
+            workspace.watches.lane_cards,
+            workspace.merge_slots.lost,
+        ):
+            kept.pop(self.agent, None)
+
+
+@event("worktree.assigned")
+class WorktreeAssigned(WorkspaceEvent):
+    """Unless it is `ready`, the runtime now makes it and sets it up."""
+
+    agent: str
+    path: str
+    branch: str
+    base: str | None
+    ready: bool
+
+    def apply(self, workspace: Workspace, record: Record) -> None:
+        workspace.agents[self.agent].worktree = Worktree(
+            self.path, self.branch, self.base, self.ready
+        )
+
+
+@event("worktree.prepared")
+class WorktreePrepared(WorkspaceEvent):
+    agent: str
+
+    def apply(self, workspace: Workspace, record: Record) -> None:
+        worktree = workspace.agents[self.agent].worktree
+        assert worktree is not None
+        worktree.ready = True
+
+
+@event("worktree.dropped", text=("problem",))
+class WorktreeDropped(WorkspaceEvent):
+    agent: str
+    problem: str | None = None
+
+    def apply(self, workspace: Workspace, record: Record) -> None:
+        agent = workspace.agents[self.agent]
+        agent.worktree, agent.problem = None, self.problem
 
 
 @event("session.started")
 class SessionStarted(WorkspaceEvent):
+    """`resumed` is false when what was left for the agent's last conversation no longer applies."""
+
     agent: str
     run: str
     conversation: str | None
+    resumed: bool
 
     def apply(self, workspace: Workspace, record: Record) -> None:
-        agent = workspace.agents[self.agent]
+        agent, revision = workspace.agents[self.agent], workspace.revision
         status: SessionStatus = "starting" if self.conversation else "ready"
-        agent.session = Session(self.run, self.conversation, status, record.at, record.at)
+        agent.session = Session(
+            self.run, self.conversation, status, record.at, record.at, revision, revision
+        )
+        agent.last_external = self.conversation is None
         agent.conversation = self.conversation or agent.conversation
         agent.problem = None
 
@@ -67,6 +115,7 @@ class StatusChanged(WorkspaceEvent):
         session = workspace.agents[self.agent].session
         assert session is not None
         session.status, session.message, session.status_since = self.status, self.message, record.at
+        session.revision = workspace.revision
 
 
 @event("session.background_counted")
@@ -90,4 +139,4 @@ class SessionEnded(WorkspaceEvent):
 
     def apply(self, workspace: Workspace, record: Record) -> None:
         agent = workspace.agents[self.agent]
-        agent.session, agent.problem = None, self.problem
+        agent.session, agent.problem, agent.stopped_at = None, self.problem, record.at

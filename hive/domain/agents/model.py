@@ -14,8 +14,19 @@ class Session:
     status: SessionStatus
     started_at: str
     status_since: str
+    began: int
+    revision: int
+    """Of the workspace, when it began and when its status last changed."""
     message: str | None = None
     background_tasks: int = 0
+
+
+@dataclass(slots=True)
+class Worktree:
+    path: str
+    branch: str
+    base: str | None
+    ready: bool
 
 
 @dataclass(slots=True)
@@ -31,6 +42,14 @@ class Agent:
     """Its latest, which `resume` continues."""
     problem: str | None = None
     """Why its last session ended, if nobody asked it to."""
+    stopped_at: str | None = None
+    last_external: bool | None = None
+    """Whether its latest session was under `hive agents exec`; None before its first."""
+    worktree: Worktree | None = None
+
+    @property
+    def external(self) -> bool:
+        return self.session is not None and self.session.conversation is None
 
     @property
     def background_tasks(self) -> int:

@@ -8,11 +8,15 @@ from pydantic import StringConstraints
 from hive.domain.agents.events import AgentAdded, AgentConfigured, AgentRemoved
 from hive.domain.agents.model import Agent
 from hive.domain.agents.sessions import end_session, stop_reviews
+from hive.domain.agents.worktrees import WorktreeChoice
 from hive.domain.board.editing import taken
 from hive.domain.board.moves import CardMoved
 from hive.domain.conversations.requests import ProviderChoice
+from hive.domain.deliveries.events import DeliveryEnded
 from hive.domain.settings.values import Settings
+from hive.domain.state import State
 from hive.domain.transaction import Transaction
+from hive.domain.watches.wakes import drop_watch
 from hive.domain.workspace import Workspace
 from hive.errors import Conflict
 
@@ -22,16 +26,17 @@ AgentName = Annotated[
 ]
 
 
-class AgentSettings(ProviderChoice):
+class AgentSettings(ProviderChoice, WorktreeChoice):
     """An empty model or mode goes back to the provider's own."""
 
     name: AgentName | None = None
 
 
-def add_agent(
-    tx: Transaction, workspace: Workspace, project: str, settings: AgentSettings, provider: str
+def new_agent_name(
+    state: State, workspace: Workspace, project: str, settings: AgentSettings
 ) -> str:
-    most = Settings(tx.state).number("agents.perProject")
+    """The name that an added agent would have, if one may be added."""
+    most = Settings(state).number("agents.perProject")
     if len(workspace.agents_of(project)) >= most:
         raise Conflict(
             f"{workspace.project_name(project)} already has {most} agents, "
@@ -40,7 +45,13 @@ def add_agent(
     defaults = (f"Agent {number}" for number in count(1))
     name = settings.name or next(n for n in defaults if not workspace.find_agent(project, n))
     _require_free(workspace, project, name)
-    agent = tx.new_id("a", 8)
+    return name
+
+
+def add_agent(
+    tx: Transaction, workspace: Workspace, project: str, settings: AgentSettings, provider: str
+) -> str:
+    name, agent = new_agent_name(tx.state, workspace, project, settings), tx.new_id("a", 8)
     model, mode = settings.model or None, settings.mode or None
     tx.emit(workspace.id, AgentAdded(agent, name, project, provider, model, mode))
     return agent
@@ -72,6 +83,11 @@ def remove_agent(tx: Transaction, workspace: Workspace, agent: Agent, *, release
                 tx.emit(workspace.id, *taken(card))
                 if column == "doing":
                     tx.emit(workspace.id, CardMoved(card.number, "doing", "todo"))
+    drop_watch(tx, workspace, agent.id, "its agent was removed")
+    for each in workspace.mail.unread_by(agent.id):
+        tx.emit(
+            workspace.id, DeliveryEnded(agent.id, each.id, "cancelled", "its agent was removed")
+        )
     tx.emit(workspace.id, AgentRemoved(agent.id, agent.name, agent.project))
 
 

@@ -11,6 +11,8 @@ from hive.domain.conversations.events import (
 )
 from hive.domain.conversations.model import Conversation
 from hive.domain.conversations.turns import abandon_turns
+from hive.domain.deliveries.doorbells import doubt_offers
+from hive.domain.merge_slots.decisions import leave_all
 from hive.domain.projects.decisions import set_active
 from hive.domain.state import State
 from hive.domain.transaction import Transaction
@@ -67,6 +69,8 @@ def end_session(
     if session is None:
         return False
     stop_reviews(tx, workspace, agent, "its session ended")
+    doubt_offers(tx, workspace, agent, "its launch ended")
+    leave_all(tx, workspace, agent.id)
     if session.conversation:
         conversation = tx.state.conversations[session.conversation]
         abandon_turns(tx, conversation, "failed" if problem else "stopped", problem)
@@ -138,11 +142,19 @@ def follow_conversation(tx: Transaction, record: Record) -> None:
 
 
 def _start(tx: Transaction, workspace: Workspace, agent: Agent, conversation: str | None) -> str:
+    if agent.last_external or conversation is None:
+        resumed = agent.last_external in (None, conversation is None)
+    else:
+        resumed = agent.conversation in (None, conversation)
     set_active(tx, workspace, workspace.projects[agent.project], True)
-    tx.emit(workspace.id, started := SessionStarted(agent.id, tx.new_id("r"), conversation))
+    tx.emit(
+        workspace.id, started := SessionStarted(agent.id, tx.new_id("r"), conversation, resumed)
+    )
     return started.run
 
 
 def _require_stopped(agent: Agent) -> None:
     if agent.session:
         raise Conflict(f"{agent.name} is already running.")
+    if agent.worktree and not agent.worktree.ready:
+        raise Conflict(f"{agent.name}'s worktree is still being set up.")

@@ -3,7 +3,8 @@
 from typing import Any
 
 from hive.domain.agents.model import Agent
-from hive.domain.agents.status import status_message, status_of
+from hive.domain.agents.status import live_watch, status_message, status_of, watch_view
+from hive.domain.merge_slots.views import slot_status
 from hive.domain.projects.model import Project
 from hive.domain.workspace import Workspace
 
@@ -11,25 +12,30 @@ Json = dict[str, Any]
 
 
 def agent_folder(workspace: Workspace, agent: Agent) -> str:
-    return workspace.projects[agent.project].path
+    return (agent.worktree or workspace.projects[agent.project]).path
 
 
 def agent_view(workspace: Workspace, agent: Agent) -> Json:
-    return {
+    view: Json = {
         "id": agent.id,
         "name": agent.name,
         "project": workspace.project_name(agent.project),
         "provider": agent.provider,
         "model": agent.model,
         "mode": agent.mode,
-        "branch": None,
-        "worktree": None,
+        "branch": agent.worktree and agent.worktree.branch,
+        "worktree": agent.worktree and agent.worktree.path,
         "status": status_of(workspace, agent),
         "sessionId": agent.session and agent.session.conversation,
         "lastSessionId": agent.conversation,
         "statusMessage": status_message(workspace, agent),
         "backgroundTasks": agent.background_tasks,
     }
+    if watch := live_watch(workspace, agent):
+        view["watching"] = watch_view(watch)
+    if slot := slot_status(workspace, agent.id):
+        view["mergeSlot"] = slot
+    return view
 
 
 def live_state(workspace: Workspace, agent: Agent) -> Json:
@@ -68,7 +74,11 @@ def project_view(workspace: Workspace, project: Project, branch: str | None) -> 
 
 def project_row(view: Json) -> Json:
     agent_fields = ("name", "provider", "status", "branch", "backgroundTasks")
-    agents = [{name: agent[name] for name in agent_fields} for agent in view["agents"]]
+    agents = [
+        {name: agent[name] for name in agent_fields}
+        | ({"watching": agent["watching"]["label"]} if "watching" in agent else {})
+        for agent in view["agents"]
+    ]
     return {name: view[name] for name in ("name", "workspace", "active", "branch")} | {
         "agents": agents
     }

@@ -1,6 +1,7 @@
 """Creating and changing one card. Each function gives events, or refuses and gives none."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from hive.domain.board import reviews
 from hive.domain.board.access import changeable_card, chosen_project, referenced_card
@@ -108,7 +109,7 @@ def _ownership(
     if not name:
         yield from taken(card)
     elif (given := _given(workspace, card.number, project, name)).agent != card.agent:
-        yield given
+        yield replace(given, previous=card.agent)
 
 
 def taken(card: Card, of: str | None = None) -> Events:

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from hive.domain.board import threads
+from hive.domain.board.journal import Mark
 from hive.domain.board.model import TITLES, Card, Column, Decision, Review
 from hive.domain.callers import actor_key
 from hive.domain.subjects import WorkspaceEvent
@@ -22,6 +23,10 @@ class CardEvent(WorkspaceEvent):
         """The change in the words of the card's history."""
         raise NotImplementedError
 
+    def mark(self) -> Mark | None:
+        """How the card's journal has it, if it is a change that can be waited for."""
+        return None
+
     def change(self, card: Card, workspace: Workspace, record: Record) -> None:
         """Most events change the card; some only add to its history."""
 
@@ -31,6 +36,10 @@ class CardEvent(WorkspaceEvent):
         if what := self.what():
             card.updated_at = record.at
             self.write_down(card, what, record)
+        if mark := self.mark():
+            actor = record.actor
+            entry = (workspace.revision, record.at, *mark, actor_key(actor), actor["name"])
+            threads.append(card.journal, entry)
 
     def write_down(self, card: Card, what: str, record: Record) -> None:
         threads.append(card.history, {"at": record.at, "by": record.actor["name"], "what": what})
@@ -48,6 +57,9 @@ class CardCreated(CardEvent):
     blocked: str | None
     blocked_by: list[int]
     links: list[int]
+
+    def mark(self) -> Mark:
+        return "column", self.column
 
     def what(self) -> str:
         return f"Created in {TITLES[self.column]}"
@@ -104,6 +116,9 @@ class CardCommented(CardEvent):
     card: int
     text: str
 
+    def mark(self) -> Mark:
+        return "comment", None
+
     def what(self) -> str:
         return "Commented"
 
@@ -128,6 +143,9 @@ class CardLabelled(CardEvent):
 class CardBlocked(CardEvent):
     card: int
     reason: str
+
+    def mark(self) -> Mark:
+        return "blocked", None
 
     def what(self) -> str:
         return f"Blocked: {self.reason}"
@@ -178,6 +196,10 @@ class CardGiven(CardEvent):
     card: int
     agent: str
     name: str
+    previous: str | None = None
+
+    def mark(self) -> Mark:
+        return "agent", None
 
     def what(self) -> str:
         return f"Given to {self.name}"
@@ -196,6 +218,9 @@ class CardTaken(CardEvent):
     name: str
     of: str | None = None
 
+    def mark(self) -> Mark:
+        return "agent", None
+
     def what(self) -> str:
         return f"Taken from {self.name} of {self.of}" if self.of else f"Taken from {self.name}"
 
@@ -208,6 +233,10 @@ class ReviewStarted(CardEvent):
     card: int
     agent: str
     name: str
+    previous: str | None = None
+
+    def mark(self) -> Mark:
+        return "review", None
 
     def what(self) -> str:
         return "Started reviewing"
@@ -222,6 +251,9 @@ class ReviewDecided(CardEvent):
     card: int
     agent: str
     passed: bool
+
+    def mark(self) -> Mark:
+        return "verdict", "passed" if self.passed else "failed"
 
     def what(self) -> str:
         return "Review passed" if self.passed else "Review failed"
@@ -250,6 +282,9 @@ class ReviewStopped(CardEvent):
 class CardReturned(CardEvent):
     card: int
     round: int
+
+    def mark(self) -> Mark:
+        return "column", "review"
 
     def what(self) -> str:
         return f"Returned for review, round {self.round}"

@@ -68,6 +68,7 @@ class Card:
     """For each agent, the revision at which its work began or it gave its last verdict."""
     comments: Thread = field(default_factory=Thread)
     history: Thread = field(default_factory=Thread)
+    journal: Thread = field(default_factory=Thread)
 
     @property
     def shelf(self) -> str:

@@ -1,6 +1,7 @@
 """Events that change where a card is: its project, column and place, the archive, or gone."""
 
 from hive.domain.board.events import CardEvent
+from hive.domain.board.journal import Mark
 from hive.domain.board.model import TITLES, Board, Card, Column, Position
 from hive.domain.wording import counted, ordinal
 from hive.domain.workspace import Workspace
@@ -27,6 +28,9 @@ class CardMoved(CardEvent):
     position: Position | None = None
     before: int | None = None
     among: str | None = None
+
+    def mark(self) -> Mark | None:
+        return ("column", self.column) if self.origin != self.column else None
 
     def what(self) -> str:
         title = TITLES[self.column]

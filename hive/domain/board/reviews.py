@@ -46,7 +46,7 @@ def _start(workspace: Workspace, agent: str, card: Card, change: CardChange) -> 
     if card.column != "review":
         raise Invalid(f"#{card.number} is in {TITLES[card.column]}, not in Review.")
     if card.review is None:
-        yield ReviewStarted(card.number, agent, workspace.agents[agent].name)
+        yield ReviewStarted(card.number, agent, workspace.agents[agent].name, card.reviewer)
     elif card.review.agent != agent:
         raise Invalid(f"{card.review.name} is already reviewing #{card.number}.")
 

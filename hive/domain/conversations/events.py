@@ -156,6 +156,8 @@ class TurnSaid(TurnEvent):
     text: str
 
     def apply(self, conversation: Conversation, record: Record) -> None:
+        if conversation.agent:
+            conversation.latest_reply = self.text[:500]
         conversation.hear()
 
 

@@ -124,6 +124,8 @@ class Conversation:
     turns: int = 0
     clock: int = 0
     last_turn: str | None = None
+    latest_reply: str | None = None
+    """How an agent's latest message starts, for whoever waits on it."""
     running: Turn | None = None
     queue: list[Turn] = field(default_factory=list)
     approvals: dict[str, Approval] = field(default_factory=dict)

@@ -1,24 +1,16 @@
-from typing import Annotated, Any
+from collections.abc import Callable
 
-from pydantic import Field
-
-from hive.domain.agents import assignments, roster, sessions
-from hive.domain.agents.assignments import StartCard
+from hive.domain.agents import roster
 from hive.domain.agents.model import Agent
 from hive.domain.agents.roster import AgentSettings
-from hive.domain.agents.views import agent_view, live_state
-from hive.domain.board.access import visible_card
-from hive.domain.conversations.requests import PromptText
-from hive.domain.conversations.turns import request_turn
+from hive.domain.agents.views import agent_view
+from hive.domain.agents.worktrees import assign_worktree, drop_worktree, require_unused
 from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
-from hive.errors import Conflict, NotFound
-from hive.log.events import Record
+from hive.errors import Conflict, HiveError, NotFound
+from hive.runtime.worktrees import Place
 from hive.server.call import Call, Json
-from hive.server.http import Send, Stream
-from hive.server.routes.tasks import board_view, path_number
-from hive.server.streams import json_lines, lines
 from hive.server.table import DIRECTORS, READERS, USER_ONLY, route
 
 AGENT = "/v1/projects/{project}/agents/{agent}"
@@ -31,15 +23,6 @@ class Removal(Request):
     release: bool = False
 
 
-class Start(Request):
-    resume: bool | str = False
-    prompt: PromptText | None = None
-
-
-class Exit(Request):
-    exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
-
-
 def find_by_ids(call: Call, ids: Ids) -> tuple[Workspace, Agent]:
     workspace = call.state.workspaces[ids[0]]
     if (agent := workspace.agents.get(ids[1])) is None:
@@ -47,16 +30,34 @@ def find_by_ids(call: Call, ids: Ids) -> tuple[Workspace, Agent]:
     return workspace, agent
 
 
+async def add_to(call: Call, project: str, settings: AgentSettings) -> Ids:
+    """Add an agent, with its worktree if it is to have one; or, if that fails, neither."""
+
+    def name() -> str:
+        return roster.new_agent_name(call.state, call.workspace, project, settings)
+
+    place = await _find_place(call, project, name, settings)
+
+    def add(tx: Transaction) -> Ids:
+        provider, found = call.node.providers.chosen(tx.state, settings), place()
+        added = roster.add_agent(tx, call.workspace, project, settings, provider)
+        if found:
+            assign_worktree(tx, call.workspace, found.given_to(added))
+        return [call.workspace.id, added]
+
+    ids: Ids = await call.write(add)
+    if settings.wanted and (problem := await call.node.worktrees.ready(*ids)):
+        await call.node.engine.submit(
+            call.caller, lambda tx: roster.remove_agent(tx, *find_by_ids(call, ids), release=False)
+        )
+        raise Conflict(f"The agent was not added: {problem}")
+    return ids
+
+
 @route("POST", "/v1/projects/{project}/agents", DIRECTORS)
 async def add_agent(call: Call, settings: AgentSettings) -> Json:
     """Add an agent to a project."""
-
-    def add(tx: Transaction) -> Ids:
-        project, provider = call.project(), call.node.providers.chosen(tx.state, settings)
-        added = roster.add_agent(tx, call.workspace, project.id, settings, provider)
-        return [call.workspace.id, added]
-
-    view = agent_view(*find_by_ids(call, await call.write(add)))
+    view = agent_view(*find_by_ids(call, await add_to(call, call.project().id, settings)))
     return {"agent": view, "project": view["project"]}
 
 
@@ -69,15 +70,23 @@ async def read_agent(call: Call) -> Json:
 
 @route("PATCH", AGENT, DIRECTORS)
 async def configure_agent(call: Call, settings: AgentSettings) -> Json:
-    """Change an agent's name, provider, model or mode. They apply from its next start."""
+    """Change an agent's name, provider, model, mode or worktree, from its next start."""
+    place = await _find_place(call, call.agent().project, lambda: call.agent().name, settings)
 
     def configure(tx: Transaction) -> Ids:
-        agent = call.agent()
+        agent, found = call.agent(), place()
         provider = call.node.providers.chosen(tx.state, settings, agent.provider)
+        if found:
+            assign_worktree(tx, call.workspace, found.given_to(agent.id))
+        elif settings.worktree is False:
+            drop_worktree(tx, call.workspace, agent)
         roster.configure_agent(tx, call.workspace, agent, settings, provider)
         return [call.workspace.id, agent.id]
 
-    return agent_view(*find_by_ids(call, await call.write(configure)))
+    ids = await call.write(configure)
+    if settings.wanted and (problem := await call.node.worktrees.ready(*ids)):
+        raise Conflict(problem)
+    return agent_view(*find_by_ids(call, ids))
 
 
 @route("DELETE", AGENT, USER_ONLY)
@@ -93,96 +102,24 @@ async def remove_agent(call: Call, removal: Removal) -> Json:
     return {"ok": True}
 
 
-@route("POST", f"{AGENT}/start", DIRECTORS)
-async def start_agent(call: Call, start: Start) -> Json:
-    """Start an agent in a new conversation, or resume one."""
+async def _find_place(
+    call: Call, project: str, name: Callable[[], str], settings: AgentSettings
+) -> Callable[[], Place | None]:
+    """Ask git now, but refuse inside the command, which a repeated request never reaches."""
+    outcome: Place | HiveError | None = None
+    if settings.wanted:
+        try:
+            outcome = await call.node.worktrees.find_place(
+                call.workspace.id, project, name(), settings
+            )
+        except HiveError as refusal:
+            outcome = refusal
 
-    def begin(tx: Transaction) -> Ids:
-        agent = call.agent()
-        call.node.providers.runnable(tx.state, agent.provider)
-        conversation = sessions.start_session(tx, call.workspace, agent, start.resume)
-        if start.prompt:
-            request_turn(tx, conversation, start.prompt)
-        return [call.workspace.id, agent.id]
+    def place() -> Place | None:
+        if isinstance(outcome, HiveError):
+            raise outcome
+        if outcome:
+            require_unused(call.workspace, outcome.path, outcome.branch, project)
+        return outcome
 
-    return live_state(*find_by_ids(call, await call.write(begin)))
-
-
-@route("POST", f"{AGENT}/stop", DIRECTORS)
-async def stop_agent(call: Call) -> Json:
-    """Stop an agent. The reply comes once its processes are gone."""
-
-    def stop(tx: Transaction) -> tuple[bool, str | None]:
-        agent = call.agent()
-        return sessions.end_session(tx, call.workspace, agent), agent.conversation
-
-    was_running, conversation = await call.write(stop)
-    await call.node.conversations.ended(conversation)
-    return {"ok": True, "wasRunning": was_running}
-
-
-@route("POST", f"{AGENT}/runs", USER_ONLY)
-async def start_external(call: Call) -> Json:
-    """Begin a session that the caller runs itself. The reply has its variables in `env`."""
-
-    def begin(tx: Transaction) -> Ids:
-        agent = call.agent()
-        sessions.start_external_session(tx, call.workspace, agent)
-        return [call.workspace.id, agent.id]
-
-    workspace, agent = find_by_ids(call, await call.write(begin))
-    if agent.session is None:
-        raise Conflict(f"{agent.name} has already been stopped.")
-    return live_state(workspace, agent) | {
-        "env": call.node.launches.agent_variables(workspace, agent)
-    }
-
-
-@route("GET", f"{AGENT}/runs/{{run}}", USER_ONLY)
-async def hold_external(call: Call) -> Stream:
-    """Keep such a session alive. Hanging up ends it; the stream ends when it ends."""
-    agent = call.agent().id
-    workspace = call.workspace.id
-
-    async def hold(send: Send) -> None:
-        await call.node.external.hold(workspace, agent, call.params["run"])
-        await send(lines([{"ended": True}]))
-
-    return json_lines(hold)
-
-
-@route("DELETE", f"{AGENT}/runs/{{run}}", USER_ONLY)
-async def end_external(call: Call, exit: Exit) -> Json:
-    """End such a session."""
-
-    def end(tx: Transaction) -> None:
-        agent = call.agent().id
-        if found := sessions.running(tx.state, call.workspace.id, agent, call.params["run"]):
-            sessions.end_session(tx, *found, exit.exit_code)
-
-    await call.write(end)
-    return {"ok": True}
-
-
-@route("POST", "/v1/tasks/{number}/start", DIRECTORS)
-async def start_card(call: Call, start: StartCard) -> Any:
-    """Give a card to an agent as its prompt, and move it to Doing."""
-    number, providers = path_number(call), call.node.providers
-
-    def begin(tx: Transaction) -> Json:
-        workspace = call.workspace
-        card, project = assignments.startable_card(workspace, call.caller, number)
-        agent = assignments.agent_for(workspace, call.caller, card, project, start)
-        provider = agent.provider if agent else providers.chosen(tx.state, start)
-        providers.runnable(tx.state, provider)
-        taker = agent or workspace.agents[roster.add_agent(tx, workspace, project, start, provider)]
-        turn = assignments.start_card(tx, workspace, card, taker, start.note)
-        session = {"sessionId": taker.conversation, "turn": turn}
-        return {"ok": True, "agent": taker.name, "added": agent is None} | session
-
-    def reply(started: Json, records: list[Record]) -> Json:
-        view = board_view(call)
-        card = visible_card(view.workspace, call.caller, number)
-        return started | {"card": view.row(card) if start.short else view.card(card)}
-
-    return await call.write(begin, reply)
+    return place

@@ -1,0 +1,1 @@
+"""Lanes: a builder and a reviewer taking cards in order, by themselves or driven by Hive."""

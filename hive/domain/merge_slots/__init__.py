@@ -1,0 +1,1 @@
+"""One merge at a time into each branch of a project."""
