@@ -2,17 +2,25 @@ from typing import Annotated, Any
 
 import typer
 
-from hive_cli.agent_options import Mode, Model, Provider, model_for
+from hive_cli.agent_options import Mode, Model, Provider, agent_path, model_for
 from hive_cli.client import HERE, given, path
+from hive_cli.commands import agent_talk
 from hive_cli.declare import ProjectOption, Yes, command, group
 from hive_cli.external_session import run_as_agent
 from hive_cli.invocation import Invocation
 
 app = group("agents", "The agents of a project.", default="list")
+app.add_typer(agent_talk.app)
 
-
-def agent_path(project: str | None, name: str, *rest: str) -> str:
-    return path("projects", project or HERE, "agents", name, *rest)
+Worktree = Annotated[
+    bool | None,
+    typer.Option("--worktree/--no-worktree", help="A git worktree and branch of its own."),
+]
+Branch = Annotated[str | None, typer.Option(help="Default: hive/WORKSPACE/PROJECT/NAME.")]
+Base = Annotated[str | None, typer.Option(help="The branch to start from. Default: the project's.")]
+Existing = Annotated[
+    str | None, typer.Option(metavar="FOLDER|BRANCH", help="Take over a worktree as it is.")
+]
 
 
 @command(app, "list")
@@ -67,6 +75,10 @@ def add(
     provider: Provider = None,
     model: Model = None,
     mode: Mode = None,
+    worktree: Worktree = None,
+    branch: Branch = None,
+    base: Base = None,
+    existing_worktree: Existing = None,
 ) -> None:
     """Add an agent. A pipe gets just its id."""
 
@@ -77,6 +89,7 @@ def add(
         )
 
     body = given(name=name, provider=provider, model=model_for(model), mode=mode)
+    body |= given(worktree=worktree, branch=branch, base=base, existingWorktree=existing_worktree)
     hive.out.reply(hive.api.post(path("projects", project or HERE, "agents"), body), render)
 
 
@@ -89,9 +102,14 @@ def edit(
     provider: Provider = None,
     model: Model = None,
     mode: Mode = None,
+    worktree: Worktree = None,
+    branch: Branch = None,
+    base: Base = None,
+    existing_worktree: Existing = None,
 ) -> None:
     """Change an agent, from its next start. "" clears the model or mode."""
     body = given(name=rename, provider=provider, model=model_for(model), mode=mode)
+    body |= given(worktree=worktree, branch=branch, base=base, existingWorktree=existing_worktree)
     reply = hive.api.patch(agent_path(project, name), body)
     hive.out.reply(reply, lambda agent: hive.out.line(f"Changed {agent['name']}."))
 
@@ -136,7 +154,7 @@ def remove(
     ] = False,
     yes: Yes = False,
 ) -> None:
-    """Stop an agent and remove it."""
+    """Stop an agent and remove it. Its worktree stays: see `hive worktrees`."""
     hive.confirm(f"Remove the agent {name}?", yes)
     reply = hive.api.delete(agent_path(project, name), release=release)
     hive.out.reply(reply, lambda _: hive.out.line(f"Removed {name}."))

@@ -15,7 +15,7 @@ app = group()
 
 _SCENARIOS = Path(hive_cli.demo.__file__).parent
 _BUILDER, _REVIEWER = "scripted-builder", "scripted-reviewer"
-_FILES = ("cart.txt", "prices.txt", "receipt.txt")
+_FILES = ("cart.sh", "prices.sh", "receipt.sh")
 
 
 @command(app, in_place=True)
@@ -25,11 +25,11 @@ def demo(
         bool, typer.Option("--keep", help="Leave the scratch folder to explore.")
     ] = False,
 ) -> None:
-    """Watch scripted agents take cards to Done. It needs no account or network."""
+    """Watch scripted agents take cards to merged. It needs no account or network."""
     with scratch_stage(hive.out, keep) as stage:
         _set_up(stage)
         _work(stage)
-        stage.say("The board is a view of the log:")
+        stage.say("The board is a view of the log, which has the failed review of #2:")
         stage.show("tasks", "board")
         stage.show("log", "--card", "2")
         stage.say("Folding the log from nothing gives the same board:")
@@ -52,9 +52,19 @@ def demo(
 def _set_up(stage: Stage) -> None:
     stage.say("A scratch repository and two agents. They are scripted: no model is called.")
     stage.show("init")
-    for name, scenario in ((_BUILDER, "builder.toml"), (_REVIEWER, "reviewer.toml")):
+    for name, scenario, *own in (
+        (_BUILDER, "builder.toml", "--worktree"),
+        (_REVIEWER, "reviewer.toml"),
+    ):
         stage.hive(
-            "agents", "add", name, "--provider", "script", "--model", str(_SCENARIOS / scenario)
+            "agents",
+            "add",
+            name,
+            "--provider",
+            "script",
+            "--model",
+            str(_SCENARIOS / scenario),
+            *own,
         )
     stage.show("agents", "list")
     for file in _FILES:
@@ -62,8 +72,7 @@ def _set_up(stage: Stage) -> None:
 
 
 def _work(stage: Stage) -> None:
-    stage.say("The builder works each card, and the reviewer checks it:")
-    conversation = stage.hive("agents", "start", _REVIEWER)
-    for card in range(1, len(_FILES) + 1):
-        stage.show("tasks", "start", str(card), "--agent", _BUILDER, "--follow")
-        stage.show("chat", "send", conversation, f"Review card #{card}")
+    stage.say("Hive takes each card through build, check and review, and then merges:")
+    agents = ("--builder", _BUILDER, "--reviewer", _REVIEWER)
+    stage.show("lanes", "run", "1", "2", "3", *agents, "--check", "cat *.sh | sh -n", "--merge")
+    stage.say("The main branch now holds:", stage.git("log", "--graph", "--format=%s"))

@@ -230,6 +230,9 @@ def start(
     provider: Provider = None,
     model: Model = None,
     mode: Mode = None,
+    worktree: Annotated[
+        bool, typer.Option("--worktree", help="Add an agent with a worktree.")
+    ] = False,
     follow: Annotated[bool, typer.Option("--follow", help="Stream the agent's turn.")] = False,
 ) -> None:
     """Give a card to an agent as its prompt, and move it to Doing.
@@ -240,10 +243,11 @@ def start(
         hive.process.require_own()
     body = given(agent=agent, name=name, provider=provider, model=model_for(model), mode=mode)
     reply = hive.api.post(
-        path("tasks", number, "start"), _sized(hive, body | given(note=hive.text(note)))
+        path("tasks", number, "start"),
+        _sized(hive, body | given(note=hive.text(note), worktree=worktree)),
     )
     started = orjson.loads(reply)
-    if follow:
+    if follow and started["turn"]:
         TurnPrinter(hive, started["sessionId"]).follow(started["turn"])
         return
     words = f"Started #{started['card']['number']} on {started['agent']}."

@@ -7,11 +7,12 @@ import typer
 from hive.domain.board.model import COLUMNS
 from hive_cli.board_view import draw_board, draw_card
 from hive_cli.cards import flags
-from hive_cli.client import HERE, path
+from hive_cli.client import HERE, given, path
 from hive_cli.commands import task_changes
 from hive_cli.declare import ProjectOption, command, group
 from hive_cli.invocation import Invocation
 from hive_cli.task_options import Column, Labels, Number
+from hive_cli.waiting import Cancel, Limit, Timeout, Wake, wait_for, wait_words
 
 app = group("tasks", "The task board.", default="list")
 app.add_typer(task_changes.app)
@@ -97,6 +98,41 @@ def show(
         return
     reply = hive.api.get(path("tasks", number), comments=comments, summary=summary, history=history)
     hive.out.reply(reply, lambda card: draw_card(hive.out, card))
+
+
+@command(app)
+def wait(
+    hive: Invocation,
+    cards: Annotated[list[str] | None, typer.Argument(metavar="N...")] = None,
+    column: Column = None,
+    change: Annotated[
+        list[str] | None, typer.Option(help="What counts: column, comment, verdict or agent.")
+    ] = None,
+    fresh: Annotated[
+        bool, typer.Option("--fresh", help="Only the next move into the column.")
+    ] = False,
+    since: Annotated[
+        str | None, typer.Option(help="From an earlier wait's reply, or a time.")
+    ] = None,
+    timeout: Timeout = None,
+    wake: Wake = False,
+    limit: Limit = None,
+    cancel: Cancel = False,
+) -> None:
+    """Wait until one of the cards changes, or is in a column."""
+    body = given(cards=cards, column=column, changes=change, fresh=fresh, since=since)
+    body |= given(wake=wake, limitMinutes=limit, cancel=cancel)
+
+    def ask(seconds: float, before: Any) -> bytes:
+        # The first call only learns `since`, so that a restart of the daemon loses no change.
+        timing = (
+            {"timeoutSeconds": seconds, "since": before["since"]}
+            if before
+            else {"timeoutSeconds": 0}
+        )
+        return hive.api.post("/tasks/wait", body | timing)
+
+    wait_for(hive, timeout, ask, lambda reply: not reply.get("timedOut"), wait_words)
 
 
 def _scope(project: str | None, everywhere: bool) -> str | None:

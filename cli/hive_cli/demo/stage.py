@@ -33,9 +33,10 @@ class Stage:
         }
         self.repository.mkdir()
 
-    def say(self, text: str) -> None:
+    def say(self, heading: str, *lines: str) -> None:
         if not self._out.machine:
-            self._out.line(f"\n{text}", "bold")
+            self._out.line(f"\n{heading}", "bold")
+            self._out.text("".join(f"{line}\n" for line in lines))
 
     def show(self, *arguments: str) -> None:
         """Run `hive` for the user to see."""

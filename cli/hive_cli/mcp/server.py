@@ -11,7 +11,7 @@ from hive import __version__
 from hive.domain.agents.guidance import AGENT_GUIDANCE
 from hive.errors import HiveError
 from hive_cli.client import Client
-from hive_cli.mcp import board, notes, projects  # noqa: F401 (they fill TOOLS)
+from hive_cli.mcp import board, coordination, notes, projects  # noqa: F401 (they fill TOOLS)
 from hive_cli.mcp.tools import LONGEST_REPLY, TOOLS, Tool
 
 
