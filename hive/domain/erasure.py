@@ -10,6 +10,9 @@ class TextErased(LocalEvent):
     """The text of the events with this tag is in none of this node's files any more."""
 
     tagged: str
+    called_for_by: str
 
     def apply(self, local: Local, record: Record) -> None:
-        local.erasing.remove(self.tagged)
+        # An event that came during the erasure calls for another.
+        if local.erasing.get(self.tagged) == self.called_for_by:
+            del local.erasing[self.tagged]

@@ -32,8 +32,8 @@ class Local:
     """By provider: the model that a chat was last changed to."""
     trusted: dict[str, str] = field(default_factory=dict)
     """The folders whose own configuration may run code, and since when."""
-    erasing: list[str] = field(default_factory=list)
-    """The tags of the events whose text this node has yet to erase."""
+    erasing: dict[str, str] = field(default_factory=dict)
+    """The tags whose text this node has yet to erase, each with the last event to call for it."""
     note_files: dict[str, dict[str, str]] = field(default_factory=dict)
     """By workspace and path: the revision that a note's file had when it was last synced."""
     run_texts: dict[str, RunText] = field(default_factory=dict)

@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, starmap
 
 import trio
 
@@ -36,7 +36,7 @@ class Eraser:
 
     async def run(self) -> None:
         while True:
-            while tags := list(self._engine.state.local.erasing):
+            while tags := dict(self._engine.state.local.erasing):
                 try:
                     await self._erase(tags)
                 except (Failure, OSError) as error:
@@ -58,7 +58,7 @@ class Eraser:
                 "Hive goes on with it, also after a restart."
             )
 
-    async def _erase(self, tags: list[str]) -> None:
+    async def _erase(self, tags: dict[str, str]) -> None:
         log = self._engine.log
         self._obstacle = "There is much of it."
         for tag in tags:
@@ -72,7 +72,7 @@ class Eraser:
         self._obstacle = f"Another program is reading {log.path}."
         while not empty_wal(log):
             await trio.sleep(_POLL_SECONDS)
-        await self._engine.insist(lambda tx: tx.emit(LOCAL, *map(TextErased, tags)))
+        await self._engine.insist(lambda tx: tx.emit(LOCAL, *starmap(TextErased, tags.items())))
 
     async def _drop_snapshot(self) -> None:
         """A process that is writing one holds the lock, and may have folded the text."""

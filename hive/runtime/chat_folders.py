@@ -41,7 +41,7 @@ def place_for(state: State, home: Home, account: Account, new: NewChat, chat: st
     if new.folder_name:
         path = _named(state, root, new.folder_name.strip())
     elif new.folder:
-        path = real_path(new.folder)
+        path = _storable(new.folder)
     elif new.notes:
         path = os.path.realpath(vault)
     else:
@@ -58,7 +58,7 @@ def place_for(state: State, home: Home, account: Account, new: NewChat, chat: st
 async def attachable(account: Account, given: Sequence[str]) -> dict[str, AttachmentKind]:
     """The real paths, each with its kind."""
     context.check_attachment_count(len(set(given)))
-    paths = list(map(real_path, given))
+    paths = list(map(_storable, given))
     kinds = await account.do(chat_files.kinds_of, paths) if paths else []
     return {
         at: "file" if kind == "file" else "folder" for at, kind in zip(paths, kinds, strict=True)
@@ -76,6 +76,14 @@ async def bring_files(
         MessageFile(name=os.path.basename(path), path=path, size=len(content))
         for path, (_, content) in zip(paths, files, strict=True)
     ]
+
+
+def _storable(given: str) -> str:
+    """A link may lead to a name that is no text, which the log could not hold."""
+    try:
+        return real_path(given).encode().decode()
+    except UnicodeEncodeError:
+        raise Invalid(f"{given} leads to a path that is not UTF-8.") from None
 
 
 def _read_files(given: Sequence[str | InlineFile]) -> list[tuple[str, bytes]]:

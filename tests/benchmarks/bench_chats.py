@@ -12,6 +12,7 @@ from hive.domain.conversations.events import TurnEnded, TurnSaid
 from hive.domain.conversations.folders import use_folder
 from hive.domain.conversations.model import Setup
 from hive.domain.conversations.requests import NewChat
+from hive.engine.loading import save_state, snapshots_of
 from hive.log.store import EventLog
 from hive.runtime.node import open_writer
 from tests.benchmarks.measure import Figure, interleaved, milliseconds
@@ -36,6 +37,8 @@ def run(scratch):
             label = f"{name}, 1,000 chats and 10,000 turns"
             yield Figure(label, pair[MANY], pair[FEW], "ms", "100 chats and 20 turns", 1.25)
         yield streams(few)
+        for daemon in (few, many):
+            daemon.hive("stop")  # It writes a snapshot as it ends.
 
 
 def requests(http):
@@ -90,4 +93,5 @@ def fill(daemon, count, length):
 
     daemon.home.create()
     with EventLog(daemon.home.log) as log:
-        open_writer(daemon.home, log).execute(USER, write)
+        (writer := open_writer(daemon.home, log)).execute(USER, write)
+        save_state(writer.state, snapshots_of(daemon.home))

@@ -7,6 +7,7 @@ import pytest
 import trio
 
 from hive.domain.callers import USER
+from hive.domain.conversations.chat_events import ChatRenamed
 from hive.domain.conversations.events import TurnSaid
 from hive.domain.rules import register_events
 from hive.engine import erasing
@@ -86,6 +87,15 @@ async def test_no_receipt_keeps_a_hash_of_the_text_and_a_deletion_can_be_repeate
     assert [bool(each["request"]) for each in receipts] == [False, False, True]
 
 
+async def test_events_that_come_after_the_deletion_change_nothing_and_are_erased(chats):
+    await chats.user.delete(f"/chats/{(chat := await chats.new())}")
+    late = (TurnSaid("t-1", SECRET), ChatRenamed(99, SECRET, "user"))
+    await chats.node.engine.submit(USER, lambda tx: tx.emit(chat, *late))
+    await chats.node.eraser.finished([chat])
+    assert files_holding(chats.node.home.path, SECRET) == []
+    assert await chats.user.get("/chats") == [] and await chats.verified()
+
+
 async def test_a_fork_keeps_its_own_text(chats, tmp_path):
     chat = await confided(chats, tmp_path)
     fork = (await chats.user.post(f"/chats/{chat}/fork"))["id"]
@@ -132,7 +142,7 @@ async def test_it_waits_for_a_snapshot_that_is_being_written(chats, tmp_path, nu
         fcntl.flock(lock, fcntl.LOCK_EX)
         nursery.start_soon(chats.user.delete, f"/chats/{chat}")
         await trio.sleep(0.2)
-        assert chats.node.engine.state.local.erasing == [chat]
+        assert chats.node.engine.state.local.erasing.keys() == {chat}
         snapshots.save(1, SECRET.encode())
     await chats.node.eraser.finished([chat])
     assert files_holding(chats.node.home.path, SECRET) == []

@@ -66,6 +66,7 @@ async def test_deleting_a_folder_takes_its_chats_and_contents_and_nothing_else(c
     await chats.user.delete("/chat-folders/trip", status=404)
     await chats.new(folderName="Trip")
     assert await names(chats) == ["Trip", "Other chats"] and await chats.verified()
+    assert (await chats.user.delete(f"/chat-folders/{other}"))["chats"] == [other]
 
 
 @pytest.mark.parametrize(
@@ -101,6 +102,7 @@ async def test_a_folder_that_became_a_link_is_not_deleted_through_it(chats, tmp_
         {"folder": "relative"},
         {"folder": "{}/node/inside"},
         {"folder": "{}/file"},
+        {"folder": "{}/latin"},
         {"folderName": "a", "notes": True},
         {"notes": True, "design": True},
         {"folderName": "a", "attach": ["/no/such/file"]},
@@ -108,6 +110,7 @@ async def test_a_folder_that_became_a_link_is_not_deleted_through_it(chats, tmp_
 )
 async def test_a_bad_place_is_refused_and_nothing_is_made(chats, tmp_path, place):
     (tmp_path / "file").touch()
+    (tmp_path / "latin").symlink_to(os.fsdecode(b"caf\xe9"))
     place = {key: x.format(tmp_path) if key == "folder" else x for key, x in place.items()}
     await chats.user.post("/chats", provider="script", **place, status=400)
     assert not (tmp_path / "hive-chats").exists()

@@ -1,6 +1,8 @@
 import pytest
 import trio
 
+from hive.domain.callers import USER
+from hive.domain.conversations.chat_events import ChatRenamed
 from hive.domain.conversations.titles import title_for
 
 
@@ -171,3 +173,10 @@ async def test_only_the_user_reaches_chats_and_an_agents_conversation_is_none(ch
     for caller in (chats.world.script, chats.as_model()):
         await caller.get(f"/chats/{chat}", status=403)
         await caller.delete(f"/chats/{chat}", status=403)
+
+
+async def test_of_two_renames_the_later_clock_wins_whichever_comes_last(chats):
+    chat = await chats.new()
+    renames = (ChatRenamed(5, "Later", "user"), ChatRenamed(4, "Earlier", "user"))
+    await chats.node.engine.submit(USER, lambda tx: tx.emit(chat, *renames))
+    assert (await chats.show("later"))["id"] == chat

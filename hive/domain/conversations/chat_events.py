@@ -15,9 +15,8 @@ class ChatChange(ConversationEvent):
 
     clock: int
 
-    def fold(self, state: State, record: Record) -> None:
-        chat, stamp = state.conversations[record.subject], (self.clock, record.node)
-        if chat.deleted or stamp < chat.changed.get(self.kind, (0, "")):
+    def change(self, state: State, chat: Conversation, record: Record) -> None:
+        if (stamp := (self.clock, record.node)) < chat.changed.get(self.kind, (0, "")):
             return
         chat.changed[self.kind], chat.clock = stamp, max(chat.clock, self.clock)
         state.chats.look_up_by_name(chat, False)
@@ -58,17 +57,14 @@ class ChatRead(Event):
 
 @event("chat.deleted")
 class ChatDeleted(ConversationEvent):
-    """Each node that folds it erases the chat's text. Later events of the chat change nothing."""
+    """Each node that folds it erases the chat's text, and that of its later events."""
 
-    def fold(self, state: State, record: Record) -> None:
-        chat, local = state.conversations[record.subject], state.local
-        if chat.id not in local.erasing:
-            local.erasing.append(chat.id)
-        if not chat.deleted:
-            mark(local.chats.unread, state.chats.group_of(chat), chat.id, False)
-            local.chats.attached.pop(chat.id, None)
-            state.chats.remove(chat)
-            state.conversations[chat.id] = chat.tombstone()
+    def change(self, state: State, chat: Conversation, record: Record) -> None:
+        mark(state.local.chats.unread, state.chats.group_of(chat), chat.id, False)
+        state.local.chats.attached.pop(chat.id, None)
+        state.chats.remove(chat)
+        state.conversations[chat.id] = chat.tombstone()
+        state.local.erasing[chat.id] = record.id
 
 
 @event("turn.copied", text=("steps",))
@@ -117,6 +113,6 @@ class ContextPlaced(LocalEvent):
 class ContextDetached(ConversationEvent):
     attachment: str
 
-    def fold(self, state: State, record: Record) -> None:
-        state.conversations[record.subject].attachments.pop(self.attachment, None)
-        state.local.chats.attached.get(record.subject, {}).pop(self.attachment, None)
+    def change(self, state: State, chat: Conversation, record: Record) -> None:
+        chat.attachments.pop(self.attachment, None)
+        state.local.chats.attached.get(chat.id, {}).pop(self.attachment, None)

@@ -24,7 +24,11 @@ class ConversationEvent(Event):
     def fold(self, state: State, record: Record) -> None:
         conversation = state.conversations[record.subject]
         if conversation.deleted:
-            return
+            state.local.erasing[conversation.id] = record.id
+        else:
+            self.change(state, conversation, record)
+
+    def change(self, state: State, conversation: Conversation, record: Record) -> None:
         conversation.updated_at = record.at
         self.apply(conversation, record)
         if conversation.folder:

@@ -58,7 +58,7 @@ def listed_groups(state: State) -> Iterator[Folder]:
 
 
 def find_folder(state: State, name: str) -> Folder:
-    """By its id, its path on this node, or the name of its group."""
+    """By its id, its path on this node, or its name."""
     index = state.chats
     if found := index.folders.get(state.local.chats.folder_at.get(name, name)):
         return found
@@ -66,6 +66,9 @@ def find_folder(state: State, name: str) -> Folder:
     matches = [index.folders[each] for each in index.groups_named(wanted)]
     if not matches and (wanted == NOTES or name == folder_path(state, NOTES)):
         return index.folders[NOTES]
+    # A generated folder is no group, so it is not indexed by its name.
+    in_use = map(index.folders.__getitem__, index.in_folder)
+    matches = matches or [each for each in in_use if each.name == wanted]
     if not matches:
         raise NotFound(f'Unknown chat folder "{name}". `hive chat folders` shows them all.')
     if len(matches) > 1:
