@@ -5,6 +5,7 @@ what the interpreter has built in. Even `socket` and `signal` would cost a third
 """
 
 import _socket
+import gc
 import marshal
 import os
 import sys
@@ -28,10 +29,14 @@ def main() -> None:
         connection.close()
     if code is not None:
         os._exit(code)
+    # Modules are never garbage. Searching them as they load, and at exit, is a third of the time.
+    gc.disable()
     try:
         from hive_cli.app import run
     except KeyboardInterrupt:
         sys.exit(130)
+    gc.freeze()
+    gc.enable()
     sys.exit(run(sys.argv[1:]))
 
 

@@ -18,6 +18,7 @@ Listener = Callable[[list[Record]], None]
 
 ANY_EVENT = "*"
 _RETRY_SECONDS = 1
+_LARGEST_GROUP = 256
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Engine:
     async def run(self) -> None:
         while True:
             await self._arrived.wait()
+            await self._gather()
             commands, answered = self._waiting, self._answered
             self._waiting, self._arrived, self._answered = [], trio.Event(), trio.Event()
             records = self.writer.process(commands)
@@ -93,6 +95,13 @@ class Engine:
 
     async def past(self, position: int) -> None:
         await self.until([ANY_EVENT], lambda: self.state.position > position or None)
+
+    async def _gather(self) -> None:
+        """Let requests that are already being read join this commit, and share its fsync."""
+        seen = 0
+        while seen < len(self._waiting) < _LARGEST_GROUP:
+            seen = len(self._waiting)
+            await trio.lowlevel.checkpoint()
 
     def _publish(self, records: list[Record]) -> None:
         for listener in self._listeners:
