@@ -35,13 +35,17 @@ generate: $(DEV)
 bench: $(DEV)
 	$(BIN)/python -m tests.benchmarks $(ONLY)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# pip comes last, so a set-up that failed halfway is tried again.
+$(BIN)/pip:
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo "Hive needs Python 3.11 or newer. Name one: make demo PYTHON=python3.12" >&2; exit 1; }
+	@$(PYTHON) -m venv --clear .venv || \
+		{ echo "Python's venv module failed. On Debian or Ubuntu, install python3-venv." >&2; exit 1; }
 
-$(INSTALLED): pyproject.toml | $(BIN)/python
+$(INSTALLED): pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install -q -e .
 	touch $@
 
-$(DEV): pyproject.toml | $(BIN)/python
+$(DEV): pyproject.toml | $(BIN)/pip
 	$(BIN)/python -m pip install -q -e ".[dev]"
 	touch $@ $(INSTALLED)
