@@ -57,7 +57,8 @@ def test_the_index_equals_a_scan_and_survives_erasure(steps):
     page, total = listing.chat_page(state, ChatsQuery(), None)
     folders = {each.id: state.chats.folders[each.folder] for each in live}
     order = ["Notes", "a", "B", "c", "g"]
-    expected = sorted(live[::-1], key=lambda each: order.index(folders[each.id].name))
+    newest_first = live[::-1]
+    expected = sorted(newest_first, key=lambda each: order.index(folders[each.id].name))
     assert [each["id"] for each in page] == [each.id for each in expected] and total == len(live)
     summary = listing.grouped(state, GroupsQuery())
     assert summary["working"] == sum(each.busy for each in live)
