@@ -1,4 +1,7 @@
-"""Being told of changes under a folder, at no cost while there are none."""
+"""Being told of changes under a folder, at next to no cost while there are none.
+
+It uses watchfiles' backend: `awatch` neither says when it has begun nor heeds trio's cancellation.
+"""
 
 import logging
 import os
@@ -10,7 +13,7 @@ from pathlib import Path
 import trio
 from watchfiles._rust_notify import RustNotify
 
-# The backend itself, since `awatch` neither says when it has begun nor heeds trio's cancellation.
+EVERYTHING = "."
 _QUIET_MS, _LONGEST_BATCH_MS = 100, 1000
 
 logger = logging.getLogger(__name__)
@@ -20,18 +23,19 @@ class FolderWatch:
     def __init__(self, folder: Path) -> None:
         self._folder = folder
         self._poked = trio.Event()
-        self._names: set[str] = set()
+        self._paths = {EVERYTHING}
         self._watched: trio.CancelScope | None = None
 
-    def poke(self) -> None:
+    def poke(self, *paths: str) -> None:
+        self._paths.update(paths)
         self._poked.set()
 
     async def run(self, changed: Callable[[set[str]], Awaitable[None]]) -> None:
-        """Call `changed` now, after a poke, and with the folder's entries that saw a change."""
+        """Call `changed` with the relative paths that changed or were poked."""
         async with trio.open_nursery() as nursery:
             while True:
-                names, self._names, self._poked = self._names, set(), trio.Event()
-                await changed(names)
+                paths, self._paths, self._poked = self._paths, set(), trio.Event()
+                await changed(paths)
                 if (
                     self._watched is None
                     and self._folder.is_dir()
@@ -48,7 +52,7 @@ class FolderWatch:
             logger.warning("Can't watch %s, so edits are found on use: %s", self._folder, error)
             return
         nursery.start_soon(self._watch, watcher, scope)
-        self.poke()  # For what changed before the watch began.
+        self.poke(EVERYTHING)  # For what changed before the watch began.
 
     async def _watch(self, watcher: RustNotify, scope: trio.CancelScope) -> None:
         stop = threading.Event()
@@ -64,10 +68,9 @@ class FolderWatch:
                         watcher.watch, *arguments, limiter=limiter
                     )
                 paths = {path for _, path in changes} if isinstance(changes, set) else set()
-                self._names |= {os.path.relpath(each, self._folder).split("/")[0] for each in paths}
                 if not paths or str(self._folder) in paths:
                     scope.cancel()
-                self.poke()
+                self.poke(*(os.path.relpath(each, self._folder) for each in paths))
 
         with watcher:
             async with trio.open_nursery() as nursery:
@@ -78,4 +81,4 @@ class FolderWatch:
                 finally:
                     stop.set()
         self._watched = None
-        self.poke()
+        self.poke(EVERYTHING)

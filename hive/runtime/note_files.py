@@ -42,6 +42,9 @@ class NoteFiles:
                     elif stamp := _stamp(entry.path):
                         yield path, stamp
 
+    def is_file(self, path: str) -> bool:
+        return os.path.isfile(self.root / path)
+
     def stamp(self, path: str) -> Stamp | None:
         return _stamp(self.root / path)
 

@@ -12,6 +12,7 @@ from hive.domain.callers import HIVE
 from hive.domain.notes.editing import current_revision, synced_revision, take_in
 from hive.domain.notes.events import FileSynced, NoteEvent
 from hive.domain.notes.model import revision_of
+from hive.domain.notes.paths import is_note_path
 from hive.domain.projects.events import WorkspaceCreated
 from hive.domain.subjects import LOCAL
 from hive.domain.transaction import Transaction
@@ -19,10 +20,11 @@ from hive.domain.workspace import Workspace
 from hive.engine.engine import Engine
 from hive.errors import Conflict, HiveError, NotSaved
 from hive.log.events import Record
-from hive.runtime.folder_watch import FolderWatch
+from hive.runtime.folder_watch import EVERYTHING, FolderWatch
 from hive.runtime.note_files import NoteFiles, Stamp
 
 _ATTEMPTS = 3
+_FEW = 20
 
 logger = logging.getLogger(__name__)
 
@@ -153,15 +155,31 @@ class Notes:
 
     def _committed(self, records: list[Record]) -> None:
         for record in records:
-            if isinstance(record.event, NoteEvent | WorkspaceCreated):
+            if isinstance(event := record.event, NoteEvent | WorkspaceCreated):
                 self.folder(record.subject)
-                self._watches[record.subject].poke()
+                if isinstance(event, NoteEvent):
+                    self._watches[record.subject].poke(f"shared/{event.path}")
 
     async def _follow(self, workspace: str) -> None:
-        async def changed(names: set[str]) -> None:
-            if "skills" in names:
+        folder = self._folders[workspace]
+
+        async def changed(paths: set[str]) -> None:
+            if any(each.partition("/")[0] == "skills" for each in paths):
                 self.on_skills_change()
-            with suppress(HiveError):  # The folder is a link. Each request says so.
-                await self._folders[workspace].refresh()
+            inside = {each.removeprefix("shared/") for each in paths if each.startswith("shared/")}
+            notes = set(filter(is_note_path, inside))
+            # A folder that came or went stands for files that are not named.
+            only_files = not paths & {EVERYTHING, "shared"} and all(
+                map(folder.files.is_file, notes)
+            )
+            if not only_files or len(notes) > _FEW:
+                await quietly(None)
+                return
+            for path in sorted(notes):
+                await quietly(path)
+
+        async def quietly(path: str | None) -> None:
+            with suppress(HiveError):  # It is no note. Asking for it by name says why.
+                await folder.refresh(path)
 
         await self._watches[workspace].run(changed)

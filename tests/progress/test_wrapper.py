@@ -242,3 +242,8 @@ def test_in_a_terminal_keys_resizing_and_ctrl_c_work(wrap, pty):
         assert process.wait() == 5
     assert termios.tcgetattr(theirs) == modes
     wrap.reported("keys", state="stopped", exitCode=5)
+
+
+def test_with_no_command_it_shows_its_usage(wrap):
+    _, error, code = wrap.run([])
+    assert (code, b"Missing argument 'COMMAND" in error) == (2, True)

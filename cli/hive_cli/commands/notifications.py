@@ -29,7 +29,7 @@ def notify(
     level: Annotated[Level, typer.Option(case_sensitive=False)] = Level.info,
 ) -> None:
     """Send the user a notification."""
-    body = given(title=hive.text(title), message=hive.text(message), level=level.value)
+    body = given(title=hive.text(title), message=hive.text(message), level=level)
     hive.out.reply(hive.api.post("/notify", body), lambda _: None)
 
 
