@@ -11,6 +11,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import partial
+from typing import IO
 
 import orjson
 import trio
@@ -29,6 +30,7 @@ from hive.server.http import Connection
 from hive.server.routes.node import API_VERSION
 
 _LOCK_SECONDS = 60
+_DISCOVERY_CHECK_SECONDS = 2
 _LAST_REPLIES_SECONDS = 0.05
 # With fewer bytes free, SQLite can't open the log, and says only "disk I/O error".
 _NO_ROOM = 64 * 1024
@@ -68,7 +70,8 @@ async def _run(
 
         await nursery.start(_stop_on_signal, node)
         await nursery.start(trio.serve_listeners, connected, [listener])
-        with _discoverable(node, listening.getsockname()[1]):
+        with _discoverable(node, listening.getsockname()[1]) as discovery:
+            nursery.start_soon(_stop_when_deleted, node, discovery)
             on_ready(url)
             await node.stopping.wait()
         await wind_down(node)
@@ -81,6 +84,17 @@ async def _stop_on_signal(node: Node, task_status: trio.TaskStatus[None]) -> Non
         task_status.started()
         async for _ in signals:
             node.stopping.set()
+
+
+async def _stop_when_deleted(node: Node, discovery: IO[bytes]) -> None:
+    """Without that file, as when HIVE_HOME is deleted, no command could find or stop this."""
+    while not node.stopping.is_set() and _is_linked(discovery):
+        await trio.sleep(_DISCOVERY_CHECK_SECONDS)
+    node.stopping.set()
+
+
+def _is_linked(file: IO[bytes]) -> bool:
+    return os.fstat(file.fileno()).st_nlink > 0
 
 
 @contextmanager
@@ -118,7 +132,7 @@ def _listening(state: State) -> socket.socket:
 
 
 @contextmanager
-def _discoverable(node: Node, port: int) -> Iterator[None]:
+def _discoverable(node: Node, port: int) -> Iterator[IO[bytes]]:
     """The file is locked before it appears, so an unlocked one was left by a crash."""
     path = node.home.discovery
     described = {
@@ -136,6 +150,7 @@ def _discoverable(node: Node, port: int) -> Iterator[None]:
         file.write(orjson.dumps(described))
         draft.replace(path)
         try:
-            yield
+            yield file
         finally:
-            path.unlink(missing_ok=True)
+            if _is_linked(file):  # Otherwise the name may be another daemon's by now.
+                path.unlink(missing_ok=True)

@@ -8,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import count
 
 import httpx
+import psutil
 import pytest
 
 from hive.home import read_token
@@ -83,3 +84,15 @@ def test_a_key_outlives_a_crash_and_the_next_command_starts_the_daemon(repo):
     assert add("Once").json() == first
     assert add("Another").status_code == 409
     assert len(repo.json("tasks", "list")) == 2
+
+
+def test_a_command_whose_daemon_dies_under_it_starts_another_and_writes_once(repo):
+    psutil.Process(repo.discovery["pid"]).suspend()
+    try:
+        adding = repo.spawn("tasks", "add", "Once", env={"HIVE_WARM": "0"})
+        eventually(psutil.Process(adding.pid).net_connections)
+    finally:
+        repo.kill()
+
+    assert adding.communicate() == ("1\n", "")
+    assert len(repo.json("tasks", "list")) == 1

@@ -1,4 +1,5 @@
 import json
+import shutil
 import signal
 import socket
 import sqlite3
@@ -47,6 +48,21 @@ def test_the_daemon_takes_no_identity_from_the_command_that_starts_it(daemon):
     daemon.hive("status", env={"HIVE_AGENT": "Ann", "HIVE_PROJECT": "web"})
 
     assert not IDENTITY_VARIABLES & psutil.Process(daemon.discovery["pid"]).environ().keys()
+
+
+def test_a_daemon_whose_home_is_deleted_ends_and_spares_its_successor(repo):
+    old = psutil.Process(repo.discovery["pid"])
+    old.suspend()
+    try:
+        shutil.rmtree(repo.home.path)
+        repo.hive("init")
+        repo.hive("tasks", "add", "New")
+    finally:
+        old.resume()
+
+    eventually(lambda: ended(old))
+    repo.kill()
+    assert repo.hive("tasks", "--jq", ".[].title") == "New"
 
 
 def test_a_new_client_restarts_an_idle_old_daemon_but_not_a_busy_one(repo):

@@ -16,7 +16,9 @@ app = group()
 @command(app, in_place=True)
 def init(
     hive: Invocation,
-    folder: Annotated[Path, typer.Argument(metavar="[DIR]", show_default=False)] = Path(),
+    folder: Annotated[
+        Path, typer.Argument(metavar="DIR", help="Default: this folder.", show_default=False)
+    ] = Path(),
 ) -> None:
     """Make a folder a workspace.
 
