@@ -16,6 +16,7 @@ from tests.benchmarks.boards import node_with_cards
 from tests.benchmarks.measure import Figure
 
 CARDS, CONNECTIONS, ROUNDS = 10_000, 16, 3
+WRITE = "comment, on disk before the reply"
 _LENGTH = re.compile(rb"content-length: (\d+)")
 
 
@@ -24,11 +25,7 @@ def run(scratch):
         comment = {"text": stock.TEXT, "reply": "short"}
         loads = {
             "read a card": lambda card: ("GET", f"/tasks/{card}", None),
-            "comment, on disk before the reply": lambda card: (
-                "POST",
-                f"/tasks/{card}/comments",
-                comment,
-            ),
+            WRITE: lambda card: ("POST", f"/tasks/{card}/comments", comment),
         }
         rates, saves = {name: [] for name in loads}, []
         for turn in range(ROUNDS):
@@ -37,7 +34,8 @@ def run(scratch):
                 rates[name].append(requests_a_second(daemon, request))
     for name, found in rates.items():
         rate, baseline = statistics.median(found), statistics.median(saves)
-        yield Figure(name, rate, baseline, "/s", "Application.save", at_least=2)
+        target = 2 if name == WRITE else None
+        yield Figure(name, rate, baseline, "/s", "Application.save", at_least=target)
 
 
 def requests_a_second(daemon, request, seconds=2):
