@@ -4,7 +4,7 @@ import logging
 from functools import partial
 from hashlib import blake2b
 from typing import Any, get_origin
-from urllib.parse import parse_qs, quote, unquote
+from urllib.parse import parse_qs, unquote
 
 import h11
 import orjson
@@ -12,7 +12,6 @@ import trio
 
 import hive.server.routes  # noqa: F401 (fills the route table)
 from hive import __version__
-from hive.domain.board import notices
 from hive.domain.callers import Caller
 from hive.domain.requests import Request, from_json, from_query
 from hive.engine.writer import Repeatable
@@ -21,6 +20,7 @@ from hive.runtime.node import Node
 from hive.server.auth import authenticate
 from hive.server.call import Call
 from hive.server.http import ClientGone, Exchange, Response, Stream, error_response
+from hive.server.notices import with_notices
 from hive.server.table import Route, find_route
 
 _HEALTH = orjson.dumps({"ok": True, "app": "Hive", "version": __version__})
@@ -45,14 +45,7 @@ async def answer(node: Node, exchange: Exchange) -> Response:
         caller = authenticate(node, exchange.headers.get(b"authorization"))
     except HiveError as error:
         return error_response(error.status, str(error))
-    if not (caller.agent and caller.workspace):
-        return await _outcome(node, caller, exchange)
-    began = notices.concerns(node.engine.state.workspaces[caller.workspace], caller)
-    response = await _outcome(node, caller, exchange)
-    state = node.engine.state
-    if notice := notices.notice(state, state.workspaces[caller.workspace], caller, began):
-        response.headers.append((b"X-Hive-Notice", quote(notice).encode()))
-    return response
+    return await with_notices(node, caller, partial(_outcome, node, caller, exchange))
 
 
 async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:
