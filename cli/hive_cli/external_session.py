@@ -72,14 +72,19 @@ def _hold(child: subprocess.Popen[bytes], api: Client, run: str) -> None:
             break
     if child.returncode is None:
         with _ending:
-            _end_tree(child)
+            _end_tree(child, run.rpartition("/")[2])
 
 
-def _end_tree(child: subprocess.Popen[bytes]) -> None:
+def _end_tree(child: subprocess.Popen[bytes], run_id: str) -> None:
     import psutil
 
     note("hive: the agent was stopped, so its command is being ended.")
-    family = psutil.Process().children(recursive=True)
+    # What has detached is known by its variables. A daemon that it started has none of them.
+    marked = psutil.process_iter(["environ"])
+    family = set(psutil.Process().children(recursive=True))
+    family.update(
+        each for each in marked if (each.info["environ"] or {}).get("HIVE_RUN_ID") == run_id
+    )
     for how in (signal.SIGTERM, signal.SIGKILL):
         for process in family:
             with suppress(psutil.Error):

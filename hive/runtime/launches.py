@@ -4,7 +4,7 @@ import os
 from dataclasses import dataclass
 from functools import partial
 
-from hive.domain.agents.guidance import AGENT_GUIDANCE
+from hive.domain.agents.guidance import guidance
 from hive.domain.agents.model import Agent
 from hive.domain.agents.sessions import speaker
 from hive.domain.agents.views import agent_folder
@@ -83,7 +83,8 @@ class Launches:
         if found := speaker(state, conversation):
             cwd, variables = agent_folder(*found), self.agent_variables(*found)
             if Settings(state).on("agentApi.provideHiveMcp"):
-                servers, instructions = (self._server("hive", variables, "mcp"),), AGENT_GUIDANCE
+                servers = (self._server("hive", variables, "mcp"),)
+                instructions = guidance(state, found[0], conversation.project)
         else:
             cwd = folder_path(state, conversation.folder) or ""
             token = self.tokens.for_launch(conversation.id, run)

@@ -1,3 +1,6 @@
+from contextlib import suppress
+
+from hive.errors import HiveError
 from hive_cli.declare import command, group
 from hive_cli.invocation import Invocation
 
@@ -9,7 +12,10 @@ def serve(hive: Invocation) -> None:
     """Serve Hive's tools on stdin and stdout."""
     from hive_cli.mcp.server import serve_stdio  # The SDK takes half a second to import.
 
-    serve_stdio(hive.api)
+    instructions = ""
+    with suppress(HiveError):  # Each tool's reply will say what is wrong.
+        instructions = hive.api.read("/guidance")["text"]
+    serve_stdio(hive.api, instructions=instructions)
 
 
 @command(app, in_place=True)

@@ -8,7 +8,6 @@ from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
 from hive import __version__
-from hive.domain.agents.guidance import AGENT_GUIDANCE
 from hive.errors import HiveError
 from hive_cli.client import Client
 from hive_cli.mcp import board, coordination, notes, projects  # noqa: F401 (they fill TOOLS)
@@ -19,7 +18,7 @@ def serve_stdio(
     api: Client,
     name: str = "hive",
     tools: dict[str, Tool] = TOOLS,
-    instructions: str = AGENT_GUIDANCE,
+    instructions: str = "",
 ) -> None:
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(

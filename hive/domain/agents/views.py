@@ -1,21 +1,25 @@
 """Agents and projects in the Agent API's shapes."""
 
+from collections.abc import Callable
 from typing import Any
 
 from hive.domain.agents.model import Agent
 from hive.domain.agents.status import live_watch, status_message, status_of, watch_view
 from hive.domain.merge_slots.views import slot_status
+from hive.domain.progress.wording import in_words
 from hive.domain.projects.model import Project
 from hive.domain.workspace import Workspace
 
 Json = dict[str, Any]
+ProgressOf = Callable[[Workspace, str], Json | None]
+"""An agent's open progress run, whose ticks are live and not in the state."""
 
 
 def agent_folder(workspace: Workspace, agent: Agent) -> str:
     return (agent.worktree or workspace.projects[agent.project]).path
 
 
-def agent_view(workspace: Workspace, agent: Agent) -> Json:
+def agent_view(workspace: Workspace, agent: Agent, progress: ProgressOf) -> Json:
     view: Json = {
         "id": agent.id,
         "name": agent.name,
@@ -35,6 +39,8 @@ def agent_view(workspace: Workspace, agent: Agent) -> Json:
         view["watching"] = watch_view(watch)
     if slot := slot_status(workspace, agent.id):
         view["mergeSlot"] = slot
+    if run := progress(workspace, agent.id):
+        view["progress"] = run
     return view
 
 
@@ -53,8 +59,10 @@ def live_state(workspace: Workspace, agent: Agent) -> Json:
     }
 
 
-def project_view(workspace: Workspace, project: Project, branch: str | None) -> Json:
-    agents = [agent_view(workspace, agent) for agent in workspace.agents_of(project.id)]
+def project_view(
+    workspace: Workspace, project: Project, branch: str | None, progress: ProgressOf
+) -> Json:
+    agents = [agent_view(workspace, agent, progress) for agent in workspace.agents_of(project.id)]
     first = next((agent for agent in agents if agent["status"] != "stopped"), {})
     return {
         "name": project.name,
@@ -77,6 +85,7 @@ def project_row(view: Json) -> Json:
     agents = [
         {name: agent[name] for name in agent_fields}
         | ({"watching": agent["watching"]["label"]} if "watching" in agent else {})
+        | ({"progress": in_words(agent["progress"])} if "progress" in agent else {})
         for agent in view["agents"]
     ]
     return {name: view[name] for name in ("name", "workspace", "active", "branch")} | {

@@ -105,16 +105,6 @@ def take_loss(tx: Transaction, workspace: Workspace) -> Json:
     return {"lost": loss}
 
 
-def holds_to_prolong(workspace: Workspace, agent: str, now: int) -> list[SlotHeld]:
-    """For an agent that has just reported progress. A minute's margin keeps the events few."""
-    return [
-        SlotHeld(slot.project, slot.branch, agent, held.cards, now + AFTER_A_REPORT + MINUTE)
-        for slot in workspace.merge_slots.by_key.values()
-        if (held := slot.holder) and held.owner == agent and held.taken
-        if held.until and held.until < now + AFTER_A_REPORT
-    ]
-
-
 def slot_timers(state: State, workspace: Workspace) -> Iterator[Timer]:
     for slot in workspace.merge_slots.by_key.values():
         for each in slot.claims():
@@ -123,6 +113,12 @@ def slot_timers(state: State, workspace: Workspace) -> Iterator[Timer]:
 
 
 def _lapse(workspace: Workspace, slot: Slot, lapsed: Claim, tx: Transaction) -> None:
+    prolonged = workspace.progress.reported.get(lapsed.owner, 0) + AFTER_A_REPORT
+    if lapsed.taken and prolonged > tx.now:
+        tx.emit(
+            workspace.id, SlotHeld(slot.project, slot.branch, lapsed.owner, lapsed.cards, prolonged)
+        )
+        return
     leave(tx, workspace, slot, lapsed.owner, "its hold ran out" if lapsed.taken else None)
     if lapsed.taken:
         title = f"{lapsed.name}'s hold on the merge slot for {slot.branch} ran out"

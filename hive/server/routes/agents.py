@@ -57,7 +57,7 @@ async def add_to(call: Call, project: str, settings: AgentSettings) -> Ids:
 @route("POST", "/v1/projects/{project}/agents", DIRECTORS)
 async def add_agent(call: Call, settings: AgentSettings) -> Json:
     """Add an agent to a project."""
-    view = agent_view(*find_by_ids(call, await add_to(call, call.project().id, settings)))
+    view = _view(call, await add_to(call, call.project().id, settings))
     return {"agent": view, "project": view["project"]}
 
 
@@ -65,7 +65,7 @@ async def add_agent(call: Call, settings: AgentSettings) -> Json:
 async def read_agent(call: Call) -> Json:
     """One agent."""
     agent = call.agent()
-    return agent_view(call.workspace, agent)
+    return _view(call, [call.workspace.id, agent.id])
 
 
 @route("PATCH", AGENT, DIRECTORS)
@@ -86,7 +86,7 @@ async def configure_agent(call: Call, settings: AgentSettings) -> Json:
     ids = await call.write(configure)
     if settings.wanted and (problem := await call.node.worktrees.ready(*ids)):
         raise Conflict(problem)
-    return agent_view(*find_by_ids(call, ids))
+    return _view(call, ids)
 
 
 @route("DELETE", AGENT, USER_ONLY)
@@ -123,3 +123,7 @@ async def _find_place(
         return outcome
 
     return place
+
+
+def _view(call: Call, ids: Ids) -> Json:
+    return agent_view(*find_by_ids(call, ids), call.node.progress.of_agent)

@@ -51,7 +51,9 @@ async def create_workspace(call: Call, request: Folder) -> Json:
 async def list_projects(call: Call, query: ProjectQuery) -> list[Json]:
     """The projects, with their agents."""
     views = [
-        _view(each, project) for each in call.workspaces() for project in each.listed_projects()
+        _view(call, each, project)
+        for each in call.workspaces()
+        for project in each.listed_projects()
     ]
     return list(map(project_row, views)) if query.view == "short" else views
 
@@ -60,7 +62,7 @@ async def list_projects(call: Call, query: ProjectQuery) -> list[Json]:
 async def read_project(call: Call) -> Json:
     """One project."""
     project = call.project()
-    return _view(call.workspace, project)
+    return _view(call, call.workspace, project)
 
 
 @route("POST", "/v1/projects", USER_ONLY)
@@ -70,7 +72,7 @@ async def add_project(call: Call, request: ProjectFolder) -> Json:
     added = await call.write(
         lambda tx: decisions.add_project(tx, call.workspace, path, request.name)
     )
-    return _view(call.workspace, call.workspace.projects[added])
+    return _view(call, call.workspace, call.workspace.projects[added])
 
 
 @route("PATCH", "/v1/projects/{project}", USER_ONLY)
@@ -84,7 +86,7 @@ async def relocate_project(call: Call, request: ProjectFolder) -> Json:
         return project.id
 
     moved = await call.write(relocate)
-    return _view(call.workspace, call.workspace.projects[moved])
+    return _view(call, call.workspace, call.workspace.projects[moved])
 
 
 @route("DELETE", "/v1/projects/{project}", USER_ONLY)
@@ -122,5 +124,7 @@ def _workspace(workspace: Workspace) -> Json:
     return {"name": workspace.name, "path": workspace.path, "projects": projects}
 
 
-def _view(workspace: Workspace, project: Project) -> Json:
-    return project_view(workspace, project, current_branch(project.path))
+def _view(call: Call, workspace: Workspace, project: Project) -> Json:
+    return project_view(
+        workspace, project, current_branch(project.path), call.node.progress.of_agent
+    )

@@ -54,7 +54,7 @@ def test_exec_runs_a_command_as_the_agent_and_gives_its_exit_code(cli):
 
 def test_stopping_an_exec_session_ends_its_command_and_grandchildren(cli):
     cli.hive("agents", "add", "Ann", "--provider", "script")
-    held = cli.spawn("agents", "exec", "Ann", "--", "sh", "-c", f"{SERVER}; exec sleep 3600")
+    held = cli.spawn("agents", "exec", "Ann", "--", "sh", "-c", f"({SERVER}); exec sleep 3600")
     server = grandchild(cli)
 
     cli.hive("agents", "stop", "Ann")
