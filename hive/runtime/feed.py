@@ -1,7 +1,7 @@
 """Hands the public event stream to its readers. With none, a commit costs it nothing."""
 
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Iterable, Sequence
 
 import orjson
 import trio
@@ -9,7 +9,8 @@ import trio
 from hive.domain.callers import Caller
 from hive.domain.feed import items
 from hive.domain.feed.items import Item, Json
-from hive.domain.feed.sessions import SessionNews
+from hive.domain.feed.sessions import SUBJECTS, SessionNews
+from hive.domain.merge_slots.views import slot_view
 from hive.domain.notifications.notices import NoticePosted
 from hive.domain.workspace import Workspace
 from hive.engine.engine import Engine
@@ -20,7 +21,6 @@ from hive.runtime.progress import LiveProgress
 LARGEST_BACKLOG = 2**20
 # A comment this often shows a reader that the stream lives, and finds a reader that doesn't.
 _QUIET_SECONDS = 25
-_SESSION_SUBJECTS = {"session", "agent", "watch", "delivery", "slot", "lane"}
 
 
 class ReaderDropped(Exception):
@@ -58,7 +58,7 @@ class Feed:
     ) -> None:
         """Returns once the reader's token is void. Raises ReaderDropped if it falls behind."""
         reader = _Reader(caller)
-        self._sessions = self._sessions or SessionNews(self._engine.state)
+        self._sessions = self._sessions or SessionNews(self._engine.state, self._engine.now())
         self._readers.add(reader)
         try:
             with reader.scope:
@@ -78,11 +78,6 @@ class Feed:
             if not self._readers:
                 self._sessions = None
 
-    def check_tokens(self) -> None:
-        """End the streams of tokens that were just revoked."""
-        for reader in self._readers:
-            reader.woken.set()
-
     def _skills_changed(self) -> None:
         self._publish([Item("skills-changed", {}, to_all=True)])
 
@@ -94,26 +89,33 @@ class Feed:
             self._publish_list("progress-changed", workspace, "runs", runs)
 
     def _committed(self, records: list[Record]) -> None:
-        if self._sessions:
-            self._publish(self._items(records, self._sessions))
-
-    def _items(self, records: list[Record], sessions: SessionNews) -> Iterator[Item]:
+        if self._sessions is None:
+            return
         state = self._engine.state
         by_workspace = defaultdict(list)
         for record in records:
             if record.subject in state.workspaces:
                 by_workspace[record.subject].append(record)
         for subject, own in by_workspace.items():
-            workspace = state.workspaces[subject]
-            subjects = {record.event.kind.partition(".")[0] for record in own}
-            yield from items.changes(workspace, subjects)
-            if subjects & _SESSION_SUBJECTS:
-                for record in own:
-                    yield from items.addition(workspace, record)
-                yield from sessions.after(workspace, own)
-        for record in records:
-            if isinstance(record.event, NoticePosted):
-                yield items.notice(state, record.event)
+            self._workspace_changed(state.workspaces[subject], own, self._sessions)
+        self._publish(
+            items.notice(state, each.event)
+            for each in records
+            if isinstance(each.event, NoticePosted)
+        )
+
+    def _workspace_changed(
+        self, workspace: Workspace, records: list[Record], sessions: SessionNews
+    ) -> None:
+        subjects = items.subjects_of(records)
+        self._publish(items.changes(workspace, records))
+        if subjects & SUBJECTS:
+            self._publish(item for each in records for item in items.addition(workspace, each))
+            self._publish(sessions.after(workspace, records, self._engine.now()))
+        if "slot" in subjects:
+            slots = workspace.merge_slots.by_key.values()
+            views = [(slot.project, slot_view(workspace, slot)) for slot in slots]
+            self._publish_list("merge-slots-changed", workspace, "slots", views)
 
     def _publish(self, news: Iterable[Item]) -> None:
         for item in news:
@@ -123,7 +125,7 @@ class Feed:
                     reader.offer(frame)
 
     def _publish_list(
-        self, kind: str, workspace: Workspace, name: str, entries: list[tuple[str | None, Json]]
+        self, kind: str, workspace: Workspace, name: str, entries: Sequence[tuple[str | None, Json]]
     ) -> None:
         """Each reader gets the entries of the projects that it sees, if they have changed."""
         for reader in self._readers:

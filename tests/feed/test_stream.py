@@ -173,3 +173,27 @@ async def test_a_renewed_token_hears_no_more(world, listen):
     await world.user.post("/notify", title="after")
     await listener.ended.wait()
     assert listener.events() == []
+
+
+async def test_watches_deliveries_lanes_and_slots(autojump_clock, world, listen):
+    builder, other = await world.agent("B1"), await world.agent("Other", "api")
+    listener, outsider = await listen(world.script), await listen(other)
+    await builder.post("/tasks", title="MARK")
+    await builder.post("/lanes", cards=[1], name="MARK")
+    await builder.patch("/tasks/1", comment="MARK")
+    await builder.post("/tasks/wait", cards=[1], column="passed", wake=True)
+    await builder.post("/projects/web/merge-slot/claim", branch="main", cards=[1])
+    await listener.hears("merge-slots-changed")
+    state = listener.events("session-status")[-1]["state"]
+    assert (state["status"], state["watch"]["cards"]) == ("watching", [1])
+    assert state["mergeSlot"] == "Merging #1 into main"
+    assert len(listener.events("lanes-changed")) == 2
+    await builder.post("/projects/web/merge-slot/release", branch="main")
+    await world.user.post("/projects/web/agents/B1/message", text="MARK")
+    await listener.hears('"inbox"')
+    held, freed = (each["slots"] for each in listener.events("merge-slots-changed"))
+    assert (held[0]["holder"]["cards"], freed) == ([1], [])
+    [unread] = listener.events("session-status")[-1]["state"]["inbox"]["unread"]
+    assert set(unread) == {"id", "from", "at", "state"}
+    assert "MARK" not in listener.text
+    assert str(world.folder / "web") not in outsider.text

@@ -247,3 +247,24 @@ def test_in_a_terminal_keys_resizing_and_ctrl_c_work(wrap, pty):
 def test_with_no_command_it_shows_its_usage(wrap):
     _, error, code = wrap.run([])
     assert (code, b"Missing argument 'COMMAND" in error) == (2, True)
+
+
+def test_a_command_that_ignores_an_interrupt_is_ended_in_time(wrap):
+    with wrap.start("trap '' INT; echo; exec cat") as process:
+        process.stdout.readline()
+        process.send_signal(signal.SIGINT)
+        assert process.wait() == -signal.SIGKILL
+
+
+def test_output_that_cannot_be_written_is_a_failure(wrap):
+    with open(os.devnull, "rb") as read_only:
+        _, error, code = wrap.run("echo lost", stdout=read_only)
+    assert (code, error) == (
+        1,
+        b"hive-progress: can't write the command's output: Bad file descriptor\n",
+    )
+
+
+def test_sessions_are_given_a_launcher_for_it(wrap):
+    command = [wrap.node.home.programs / "hive-progress", "--", "echo", "hello"]
+    assert subprocess.check_output(command, env=wrap.env) == b"hello\n"

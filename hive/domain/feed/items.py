@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from hive.domain.agents.events import AgentAdded, SessionEnded
+from hive.domain.board.events import CardEvent
 from hive.domain.callers import Caller
 from hive.domain.notifications.notices import NoticePosted
 from hive.domain.state import State
@@ -26,13 +27,23 @@ class Item:
         return self.to_all or caller.sees(self.project)
 
 
-def changes(workspace: Workspace, subjects: set[str]) -> Iterator[Item]:
-    """What to read again, given the first words of the names of a workspace's new events."""
+def subjects_of(records: list[Record]) -> set[str]:
+    """The first words of their events' names."""
+    return {record.event.kind.partition(".")[0] for record in records}
+
+
+def changes(workspace: Workspace, records: list[Record]) -> Iterator[Item]:
+    """What to read again."""
+    subjects = subjects_of(records)
+    cards = {each.event.card for each in records if isinstance(each.event, CardEvent)}
     path = {"workspacePath": workspace.path}
     if subjects & {"workspace", "project", "agent"}:
         yield Item("workspace-changed", {"workspace": workspace.path}, to_all=True)
     if subjects & {"card", "review", "decision"}:
         yield Item("tasks-changed", path, to_all=True)
+    lanes = workspace.lanes.running.values()
+    if "lane" in subjects or any(cards.intersection(lane.cards) for lane in lanes):
+        yield Item("lanes-changed", path, to_all=True)
     if "note" in subjects:
         yield Item("notes-changed", {}, to_all=True)
 

@@ -5,17 +5,23 @@ from dataclasses import dataclass
 
 from hive.domain.agents.events import SessionEnded
 from hive.domain.agents.model import Agent
-from hive.domain.agents.status import status_of
+from hive.domain.agents.status import live_watch, status_of, watch_view
 from hive.domain.agents.views import agent_folder
+from hive.domain.deliveries.inbox import is_overdue
 from hive.domain.feed.items import Item, Json, about_agent, session_exit
+from hive.domain.merge_slots.views import slot_status
 from hive.domain.state import State
 from hive.domain.workspace import Workspace
 from hive.log.events import Record
 
+SUBJECTS = {"session", "agent", "watch", "delivery", "slot"}
+"""The first words of the events that can change a session's state."""
+
+_WATCH_FIELDS = ("cards", "agents", "lanes", "column", "changes", "label", "since", "limitAt")
 _NEEDS_USER = ("waiting", "signin")
 
 
-def session_state(workspace: Workspace, agent: Agent) -> Json:
+def session_state(workspace: Workspace, agent: Agent, now: int) -> Json:
     """The allow-list. A status message is a CLI's own words, so it is not on it."""
     session = agent.session
     state: Json = {
@@ -35,6 +41,18 @@ def session_state(workspace: Workspace, agent: Agent) -> Json:
     }
     if session and session.status == "signin":
         state["signIn"] = {"since": session.status_since}
+    if watch := live_watch(workspace, agent):
+        view = watch_view(watch)
+        state["watch"] = {name: view[name] for name in _WATCH_FIELDS if name in view}
+    if words := slot_status(workspace, agent.id):
+        state["mergeSlot"] = words
+    unread = [
+        {"id": each.id, "from": each.sender, "at": each.created, "state": each.state}
+        for each in workspace.mail.unread_by(agent.id)
+    ]
+    overdue = sum(is_overdue(each, now) for each in workspace.mail.of(agent.id))
+    if unread or overdue:
+        state["inbox"] = {"unread": unread, "overdue": overdue}
     return state
 
 
@@ -45,22 +63,22 @@ class _Said:
 
 
 class SessionNews:
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, now: int) -> None:
         self._said = {
-            agent.id: _Said(agent.project, session_state(workspace, agent))
+            agent.id: _Said(agent.project, session_state(workspace, agent, now))
             for workspace in state.workspaces.values()
             for agent in workspace.agents.values()
             if agent.session
         }
 
-    def after(self, workspace: Workspace, records: list[Record]) -> Iterator[Item]:
+    def after(self, workspace: Workspace, records: list[Record], now: int) -> Iterator[Item]:
         ended = [each.event for each in records if isinstance(each.event, SessionEnded)]
         before = dict(self._said)
-        for agent in workspace.agents.values():
+        for agent in _concerned(workspace, records):
             said = before.get(agent.id)
             if (said or agent.session) is None:
                 continue
-            state = session_state(workspace, agent)
+            state = session_state(workspace, agent, now)
             if said is None or state != said.state:
                 self._said[agent.id] = _Said(agent.project, state)
                 yield Item("session-status", {"state": state}, agent.project)
@@ -77,3 +95,13 @@ class SessionNews:
                 yield session_exit(workspace, known.project, end, began)
             if not (kept and kept.session):
                 self._said.pop(end.agent, None)
+
+
+def _concerned(workspace: Workspace, records: list[Record]) -> list[Agent]:
+    """An event that names no agent, such as a merge slot's, can concern any."""
+    named = {
+        getattr(each.event, "agent", None)
+        for each in records
+        if each.event.kind.partition(".")[0] in SUBJECTS
+    }
+    return [agent for agent in workspace.agents.values() if None in named or agent.id in named]

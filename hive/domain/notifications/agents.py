@@ -29,6 +29,9 @@ def announce(tx: Transaction, record: Record) -> None:
         status, message = "stopped", event.problem
     else:
         return
+    lanes = workspace.lanes.running.values()
+    if status == "finished" and any(lane.driven and agent.id in lane.members for lane in lanes):
+        return  # Hive gives it its next step.
     if status in _NEWS and status == status_of(workspace, agent):
         kind, level, words = _NEWS[status]
         places = {"workspace": workspace.id, "project": agent.project, "agent": agent.id}
