@@ -212,6 +212,23 @@ def test_a_folders_code_waits_for_trust_but_its_instructions_do_not(node, model,
     assert ran() == set()
 
 
+def test_a_projects_trust_covers_its_agents_worktrees(node, model):
+    hook = {"hooks": [{"type": "command", "command": "touch ran"}]}
+    write(node.folder / ".claude/settings.json", {"hooks": {"UserPromptSubmit": [hook]}})
+    node.git("add", ".")
+    node.git("commit", "-qm", "Add a hook")
+    node.hive("agents", "add", "Builder", "--provider", "claude-code", "--worktree")
+    node.hive("agents", "start", "Builder")
+    [agent] = node.json("agents", "list")
+
+    node.hive("chat", "send", agent["sessionId"], "Hello")
+    assert not Path(agent["worktree"], "ran").exists()
+    assert f"hive trust {node.folder}" in node.hive("notifications")
+    node.hive("trust")
+    node.hive("chat", "send", agent["sessionId"], "Hello")
+    assert Path(agent["worktree"], "ran").exists()
+
+
 def test_a_question_is_answered_with_options_and_other(node, model, chat):
     def question(text, many):
         options = [{"label": label, "description": f"Use {label}"} for label in ("Red", "Blue")]

@@ -75,6 +75,22 @@ def test_a_projects_user_comes_first_and_a_change_applies_at_the_next_turn(node)
     assert run("id -G") == "4002"
 
 
+def test_an_agents_worktree_belongs_to_its_projects_user(node):
+    node.folder = node.root / "bob" / "work"
+    node.folder.mkdir()
+    node.init_repository()
+    subprocess.run(["chown", "-R", "4002:4002", node.folder], check=True)
+    node.hive("settings", "set", "project.runAsUser", "bob", "--project", "work")
+    scenario = node.scenario(RUN_THE_PROMPT)
+    node.hive("agents", "add", "Builder", "--provider", "script", "--model", scenario, "--worktree")
+    node.hive("agents", "start", "Builder")
+    [agent] = node.json("agents", "list")
+
+    assert node.hive("chat", "send", agent["sessionId"], "touch mark && pwd") == agent["worktree"]
+    made = [*Path(agent["worktree"]).rglob("*"), *node.folder.rglob("*")]
+    assert {each.lstat().st_uid for each in made} == {4002}
+
+
 def test_a_folder_that_the_account_cannot_enter_is_refused_naming_both(node):
     node.hive("settings", "set", "runtime.defaultUser", "bob")
     chat = node.hive("chat", "new", "--provider", "script", "--folder", node.root / "bob" / "own")
