@@ -129,3 +129,11 @@ def test_the_list_and_transcript_on_a_terminal(node, terminal):
     assert shown.exit_code() == 0
     assert "│ private musing" in shown.text
     assert not node.view(chat)["unread"]
+
+
+def test_ask_runs_warm_on_a_pipe(node):
+    eventually((node.home.path / "warm.sock").exists)
+    done = node.run("ask", "-", input="hi", env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert done.stdout == "Echo: hi\n"
+    assert "hive_cli.launcher" in done.stderr
+    assert "typer" not in done.stderr

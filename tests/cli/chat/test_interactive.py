@@ -170,3 +170,21 @@ def test_an_answer_is_read_only_in_focus_and_a_restart_loses_nothing(node, chat,
     node.api = node.http()
     assert (shown.count("> drip"), shown.count("First"), shown.count("Echo: hello\n")) == (1, 1, 1)
     assert node.prompts(chat)[1] == ("drip", "interrupted")
+
+
+def test_attaching_to_an_agent(node, terminal):
+    node.init_repository()
+    scenario = node.root / "scenario.toml"
+    node.hive("agents", "add", "builder", "--provider", "script", "--model", scenario)
+    node.hive("agents", "start", "builder")
+    screen = terminal("agents", "attach", "builder")
+    screen.sees("builder · script")
+    screen.type("run", ENTER)
+    screen.sees("Permission needed: run", "Press ↓")
+    following = node.spawn("agents", "attach", "builder")
+    assert following.stderr.readline() == "Permission needed for run:\n"
+    screen.type(DOWN, ENTER, "thanks", ENTER)
+    screen.sees("Result: one-ran", "Echo: thanks")
+    assert following.stdout.readline() == "Result: one-ran\n"
+    screen.type(ctrl("d"))
+    screen.sees("Come back with `hive agents attach builder`.")
