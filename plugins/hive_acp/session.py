@@ -56,6 +56,7 @@ class Session:
         self._emit = emit
         self._turn: Turn | None = None
         self._asked: dict[str, Incoming] = {}
+        self._commands: set[str] = set()
         self._instructions = launch.instructions
         self._silence = trio.CancelScope()
 
@@ -116,6 +117,8 @@ class Session:
                 text, turn.denial = turn.denial, None
                 result = await self._prompt(turn, text, usage)
             ended = self._ended(turn, result.get("stopReason"))
+            if prompt.is_command and ended == Ended() and not turn.heard_model:
+                ended = self._silent_command(prompt.text.split()[0])
         except RpcError as error:
             ended = self._failed(str(error), error.code)
         await self._send(turn.flush())
@@ -147,6 +150,10 @@ class Session:
         if turn.error:
             return self._failed(turn.error)
         return Ended("failed", _CUT_SHORT[reason]) if reason in _CUT_SHORT else Ended()
+
+    def _silent_command(self, typed: str) -> Ended:
+        known = typed.removeprefix("/") in self._commands
+        return Ended() if known else Ended("failed", f"There is no command {typed}.")
 
     def _failed(self, error: str, code: object = None) -> Ended:
         error = error.removeprefix("Internal error: ")
@@ -180,6 +187,7 @@ class Session:
     async def _report(self, message: Json) -> None:
         if (commands := message.get("availableCommands")) is not None:
             named = [Named(each["name"], each.get("description", "")) for each in commands]
+            self._commands = {each.name for each in named}
             await self._emit(Capabilities(commands=named))
         for option in message.get("configOptions") or []:
             if option.get("id") == "model":

@@ -72,7 +72,7 @@ class Thread:
                 elif isinstance(given, Answer):
                     await self._answer(given)
                 else:
-                    await self._on_turn("turn/interrupt", "turnId")
+                    await self._interrupt()
 
     async def _open(self, options: Json) -> None:
         client = {"name": "hive", "version": __version__}
@@ -127,6 +127,18 @@ class Thread:
             why = _text(f"The user denied that, and said: {answer.message}")
             await self._on_turn("turn/steer", "expectedTurnId", input=why)
         await self._rpc.reply(request, **messages.verdict(request, answer))
+
+    async def _interrupt(self) -> None:
+        """Left alone, a command that was running would carry on in the background."""
+        running = set(self._turn.calls if self._turn else ())
+        await self._on_turn("turn/interrupt", "turnId")
+        terminals = "thread/backgroundTerminals"
+        with suppress(RpcError):
+            for each in (await self._rpc.call(f"{terminals}/list", threadId=self._id))["data"]:
+                if each["itemId"] in running:
+                    await self._rpc.call(
+                        f"{terminals}/terminate", threadId=self._id, processId=each["processId"]
+                    )
 
     async def _on_turn(self, method: str, id_field: str, **params: object) -> None:
         if self._turn:
@@ -197,7 +209,7 @@ class Thread:
             failure.outcome == "signin" or trio.current_time() > turn.failing_since + RETRY_SECONDS
         ):
             turn.given_up = failure
-            self._nursery.start_soon(self._on_turn, "turn/interrupt", "turnId")
+            self._nursery.start_soon(self._interrupt)
 
     async def _output(self, turn: _Turn, update: Update) -> None:
         turn.failing_since = None

@@ -78,8 +78,7 @@ class ScriptedModel(ThreadingHTTPServer):
         return self
 
     def __exit__(self, *_):
-        for gate in self._gates:
-            gate.set()
+        self.reset()
         self.shutdown()
         self.server_close()
         assert not self.errors, self.errors
@@ -87,6 +86,11 @@ class ScriptedModel(ThreadingHTTPServer):
     def handle_error(self, *_):
         if not isinstance(error := sys.exception(), ConnectionError):
             self.errors.append(error)
+
+    def reset(self):
+        for gate in self._gates:
+            gate.set()
+        self.requests, self.otherwise, self._scripts = [], "OK.", {}
 
     def on(self, marker, *steps):
         self._scripts[marker] = steps
