@@ -4,7 +4,7 @@ import logging
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from itertools import islice, starmap
+from itertools import starmap
 
 import trio
 
@@ -19,8 +19,6 @@ from hive.log.erasure import blank_in_place, empty_wal
 Forget = Callable[[str], Awaitable[None]]
 """Removes what is kept of a tag outside the log and the snapshot."""
 
-# The log's calls block, so other requests get their turn between batches.
-_BATCH = 500
 _POLL_SECONDS, _RETRY_SECONDS = 0.02, 5
 _PATIENCE_SECONDS = 30
 
@@ -63,9 +61,8 @@ class Eraser:
         self._obstacle = "There is much of it."
         for tag in tags:
             await self._forget(tag)
-            records = log.read(tag=tag)
-            while batch := list(islice(records, _BATCH)):
-                blank_in_place(log, batch)
+            # The log's calls block, so other requests get their turn between commits.
+            for _ in blank_in_place(log, log.read(tag=tag)):
                 await trio.lowlevel.checkpoint()
         await self._drop_snapshot()
         self._empty_diagnostics()

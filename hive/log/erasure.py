@@ -1,6 +1,6 @@
 """Blanking events' declared text in place: the only way in which a row ever changes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from dataclasses import replace
 
@@ -10,6 +10,7 @@ from hive.log.events import Receipt, Record, UnknownEvent
 from hive.log.sqlite import STORE_ERRORS, open_datastore
 from hive.log.store import EventLog
 
+_BATCH = 500
 _READ = "SELECT length(state) FROM stored_events WHERE rowid = ?"
 _WRITE = "UPDATE stored_events SET state = ? WHERE rowid = ?"
 
@@ -26,31 +27,26 @@ def blanked(record: Record) -> Record:
     return replace(record, event=event, receipt=receipt)
 
 
-def blank_in_place(log: EventLog, records: Iterable[Record]) -> None:
-    """Blank the records, and their commands' receipts, in one commit. Doing it twice is harmless.
+def blank_in_place(log: EventLog, records: Iterable[Record]) -> Iterator[None]:
+    """Blank the records, given oldest first, and their commands' receipts. It can be repeated.
 
-    The WAL holds the text until `empty_wal` succeeds.
+    It yields after each commit. The WAL holds the text until `empty_wal` succeeds.
     """
     changed: dict[int, Record] = {}
-    commands: set[str] = set()
-    for record in records:
-        if (blank := blanked(record)).event == record.event:
-            continue
-        changed[record.position] = blank
-        if record.actor["role"] != "hive" and record.command not in commands:
-            commands.add(record.command)
+    command = None
+    for count, record in enumerate(records, 1):
+        if (blank := blanked(record)).event != record.event:
+            changed[record.position] = blank
             # A hash of the request would confirm a guess at the text.
-            if first := _first_of_command(log, record):
+            if record.command != command and (first := _with_receipt(log, record)):
                 changed.setdefault(first.position, replace(first, receipt=blanked(first).receipt))
-    try:
-        with log.datastore.transaction(commit=True) as cursor:
-            for position, record in changed.items():
-                cursor.execute(_READ, (position,))
-                # A row that keeps its size is overwritten where it lies. Any other might make
-                # SQLite move its neighbours, and leave stale copies of them in free space.
-                cursor.execute(_WRITE, (to_row(record)[4].ljust(cursor.fetchone()[0]), position))
-    except STORE_ERRORS as error:
-        raise NotSaved(f"Can't erase from {log.path}: {error}.") from error
+            command = record.command
+        if count % _BATCH == 0:
+            _overwrite(log, changed)
+            changed = {}
+            yield
+    _overwrite(log, changed)
+    yield
 
 
 def empty_wal(log: EventLog) -> bool:
@@ -72,11 +68,23 @@ def _blank(value: object) -> object:
     return type(value)() if isinstance(value, str | list | dict) else value
 
 
-def _first_of_command(log: EventLog, record: Record) -> Record | None:
+def _with_receipt(log: EventLog, record: Record) -> Record | None:
     """The record that holds its command's receipt, if there is one."""
-    found: Record | None = record
+    found: Record | None = None if record.actor["role"] == "hive" else record
     while found and found.command == record.command:
         if found.receipt:
             return found
         found = log.at(found.position - 1)
     return None
+
+
+def _overwrite(log: EventLog, changed: dict[int, Record]) -> None:
+    try:
+        with log.datastore.transaction(commit=True) as cursor:
+            for position, record in changed.items():
+                cursor.execute(_READ, (position,))
+                # A row that keeps its size is overwritten where it lies. Any other might make
+                # SQLite move its neighbours, and leave stale copies of them in free space.
+                cursor.execute(_WRITE, (to_row(record)[4].ljust(cursor.fetchone()[0]), position))
+    except STORE_ERRORS as error:
+        raise NotSaved(f"Can't erase from {log.path}: {error}.") from error

@@ -2,6 +2,7 @@ import fcntl
 import random
 import sqlite3
 from contextlib import closing
+from itertools import islice
 
 import pytest
 import trio
@@ -74,6 +75,16 @@ async def test_rows_of_every_size_leave_nothing_among_their_neighbours(chats):
     assert await chats.verified()
 
 
+async def test_erasing_reads_each_event_about_once(chats, monkeypatch):
+    chat, log, looked_up = await chats.new(), chats.node.engine.log, []
+    await chats.node.engine.submit(
+        USER, lambda tx: tx.emit(chat, *[TurnSaid("t-1", SECRET)] * 1200)
+    )
+    monkeypatch.setattr(log, "at", lambda at, real=log.at: looked_up.append(at) or real(at))
+    await chats.user.delete(f"/chats/{chat}")
+    assert len(looked_up) < 10 and files_holding(chats.node.home.path, SECRET) == []
+
+
 async def test_no_receipt_keeps_a_hash_of_the_text_and_a_deletion_can_be_repeated(chats):
     async def keyed(key, method, route, body=None):
         return await chats.user.request(method, route, body, {"idempotency-key": key})
@@ -112,9 +123,9 @@ async def test_the_next_start_finishes_an_erasure_that_was_cut_short(tmp_path, m
     monkeypatch.setenv("HOME", str(tmp_path))
     reached, real = trio.Event(), getattr(erasing, step)
 
-    def die(log, *batch):
-        if batch:
-            real(log, batch[0][:3])
+    def die(log, records=None):
+        if records:
+            list(real(log, islice(records, 3)))
         reached.set()
         raise OSError("the power fails")
 

@@ -1,0 +1,19 @@
+"""A root daemon works in a chat's folder with only the rights of the chat's account."""
+
+from pathlib import Path
+
+from tests.runtime.test_run_as import node, pytestmark  # noqa: F401
+
+
+def test_files_and_folders_are_handled_as_the_chats_account(node):  # noqa: F811
+    node.hive("settings", "set", "runtime.defaultUser", "ada")
+    chat = node.hive("chat", "new", "--provider", "script", "--folder-name", "trip")
+    folder = Path(node.json("chat", "show", chat)["folder"])
+    (private := node.root / "bob" / "diary").write_text("Bob's")
+    assert "The user ada can't use" in node.run("chat", "attach", chat, private).stderr
+
+    node.hive("chat", "send", chat, "--file", private)
+    assert (folder / f"attachments/chats/{chat}/diary").read_text() == "Bob's"
+    assert {each.lstat().st_uid for each in folder.rglob("*")} == {4001}
+    node.hive("chat", "folders", "delete", "trip", "--yes")
+    assert not folder.exists()
