@@ -18,8 +18,8 @@ from hive.runtime.node import open_writer
 from tests.benchmarks.measure import Figure, interleaved, milliseconds
 from tests.support.daemon import Daemon
 
-# Few is enough to fill a page, so that both nodes give replies of one size.
-FEW, MANY = (100, 20), (1_000, 10_000)
+# Few fills a page, and the rows that the log reads ahead, so both nodes give replies of one size.
+FEW, MANY = (100, 100), (1_000, 10_000)
 AT_ONCE, WORDS, PACE = 24, 200, 0.01
 MEASURED = "Chat 0"
 
@@ -35,7 +35,7 @@ def run(scratch):
         for name in requests(None):
             pair = interleaved({size: actions[name, size] for size in (FEW, MANY)}, rounds=100)
             label = f"{name}, 1,000 chats and 10,000 turns"
-            yield Figure(label, pair[MANY], pair[FEW], "ms", "100 chats and 20 turns", 1.25)
+            yield Figure(label, pair[MANY], pair[FEW], "ms", "100 chats and 100 turns", 1.25)
         yield streams(few)
         for daemon in (few, many):
             daemon.hive("stop")  # It writes a snapshot as it ends.

@@ -1,10 +1,18 @@
+import unicodedata
 from typing import Annotated, Literal, Self
 
-from pydantic import Base64Bytes, Field, StringConstraints, model_validator
+from pydantic import AfterValidator, Base64Bytes, Field, StringConstraints, model_validator
 
 from hive.domain.requests import AnyCase, NotBlank, Request
 
 LONGEST_TITLE = 64
+
+
+def _one_line(text: str) -> str:
+    if any(unicodedata.category(each) == "Cc" for each in text):
+        raise ValueError("must be one line, with no control characters")
+    return text
+
 
 # These end up on a provider's command line, where a leading dash would make an option.
 Word = Annotated[
@@ -12,7 +20,9 @@ Word = Annotated[
     StringConstraints(strip_whitespace=True, max_length=1000, pattern=r"^([^-\p{Cc}]\P{Cc}*)?$"),
 ]
 ChatTitle = Annotated[
-    str, StringConstraints(strip_whitespace=True, max_length=LONGEST_TITLE, pattern=r"^\P{Cc}*$")
+    str,
+    StringConstraints(strip_whitespace=True, max_length=LONGEST_TITLE),
+    AfterValidator(_one_line),
 ]
 ServerName = Annotated[
     str, StringConstraints(strip_whitespace=True, max_length=128, pattern=r"^[^,\p{Cc}]+$")
