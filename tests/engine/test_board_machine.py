@@ -27,7 +27,7 @@ from tests.support.writing import Desk
 AGENTS = {"Ann": "web", "Bob": "web", "Cy": "api"}
 
 callers = st.sampled_from(["user", "script", *AGENTS])
-numbers = st.integers(1, 10)
+numbers = st.integers(1, 9)
 several = st.lists(numbers, min_size=1, max_size=3, unique=True)
 columns = st.sampled_from(["todo", "todo", "doing", "review", *COLUMNS])
 projects = st.sampled_from(["web", "web", "api", ""])
@@ -161,7 +161,16 @@ class BoardMachine(RuleBasedStateMachine):
             self.model.add(fields.get("project", AGENTS.get(who, "")), fields.get("column", "todo"))
             assert number == len(self.model.project)
 
-    @rule(who=callers, number=numbers, fields=some_of(*FIELDS))
+    @rule(changes=st.lists(st.tuples(callers, numbers, some_of(*FIELDS)), min_size=5, max_size=8))
+    def change_several(self, changes):
+        """Most of what a board gets, so it should be most of a run."""
+        for change in changes:
+            self.change(*change)
+
+    @rule(number=numbers, project=projects, fields=some_of("decision", "blocked_by", "links"))
+    def transfer(self, number, project, fields):
+        self.change("user", number, fields | {"project": project})
+
     def change(self, who, number, fields):
         with suppress(HiveError):
             self.attempt(who, self.desk.emitting(editing.change_card, number, CardChange(**fields)))
@@ -175,13 +184,17 @@ class BoardMachine(RuleBasedStateMachine):
 
     @rule(
         who=st.sampled_from(["Ann", "Bob"]),
+        number=numbers,
         steps=st.lists(st.sampled_from(["start", "failed", "passed", "return"]), max_size=3),
     )
-    def review(self, who, steps):
-        for number in self.model.seen("review", "web")[:1]:
-            for step in ["start", *steps]:
-                fields = {"column": "review"} if step == "return" else {"review": step}
-                self.change(who, number, fields)
+    def review(self, who, number, steps):
+        self.change("user", number, {"project": "web", "column": "review"})
+        self.change("user", number, {"agent": "Ann"})
+        for step in ["start", *steps]:
+            if step == "return":
+                self.change("Ann", number, {"column": "review"})
+            else:
+                self.change(who, number, {"review": step})
 
     @rule(who=callers, cards=several, fields=some_of("column", "position", "blocked", "agent"))
     def batch(self, who, cards, fields):

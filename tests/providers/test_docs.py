@@ -43,6 +43,8 @@ async def test_the_scenario_plays(world, tmp_path):
 
 async def test_the_table_has_the_versions_that_are_tested(world):
     providers, pinned = world.node.providers, (CHECKOUT / "tests" / "install-tools").read_text()
-    tested = [providers.get(each).tested for each in ("claude-code", "codex", "opencode", "copilot")]
+    tested = [
+        providers.get(each).tested for each in ("claude-code", "codex", "opencode", "copilot")
+    ]
     assert f"| Version tested | {' | '.join(tested)} |" in PAGE
     assert re.findall(r"\w@([\d.]+)", pinned) == tested

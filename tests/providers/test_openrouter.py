@@ -19,7 +19,11 @@ class Talk(Chats):
     async def begin(self, **options):
         await self.user.patch("/settings/runtime.allowRoot", value=True)
         self.folder = self.world.folder / "web"
-        options = {"provider": "openrouter", "title": "Titled", "folder": str(self.folder)} | options
+        options = {
+            "provider": "openrouter",
+            "title": "Titled",
+            "folder": str(self.folder),
+        } | options
         self.id = (await self.user.post("/chats", **options))["id"]
         return self
 
@@ -48,7 +52,9 @@ def waits(monkeypatch):
 
 
 def events(*chunks):
-    return Raw(200, "".join(f"data: {json.dumps(each, ensure_ascii=False)}\r\n\r\n" for each in chunks))
+    return Raw(
+        200, "".join(f"data: {json.dumps(each, ensure_ascii=False)}\r\n\r\n" for each in chunks)
+    )
 
 
 def delta(finish=None, **fields):
@@ -58,7 +64,9 @@ def delta(finish=None, **fields):
 async def test_it_searches_reads_edits_and_runs_and_sums_the_usage(talk, model):
     (talk.folder / "a.py").write_text("print('old')\n")
     (talk.folder / "AGENTS.md").write_text("Speak of herons.")
-    look = Reply(Call("search", text="OLD", glob="*.py"), Call("read", path="a.py"), thinking="Look first.")
+    look = Reply(
+        Call("search", text="OLD", glob="*.py"), Call("read", path="a.py"), thinking="Look first."
+    )
     change = Call("edit", path="a.py", old="old", new="new")
     model.on("Hello", look, change, Call("run", command="cat a.py; exit 3"), "Done.")
     turn = await talk.turn()

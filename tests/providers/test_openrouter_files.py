@@ -86,7 +86,12 @@ def test_what_is_not_text_is_refused_without_waiting(folder, root):
     (root / "binary").write_bytes(b"\xff\x00")
     with (root / "huge").open("wb") as huge:
         huge.truncate(files.LARGEST_FILE + 1)
-    for path, why in {"pipe": "not a file", ".": "not a", "binary": "UTF-8", "huge": "limit"}.items():
+    for path, why in {
+        "pipe": "not a file",
+        ".": "not a",
+        "binary": "UTF-8",
+        "huge": "limit",
+    }.items():
         with pytest.raises(Failure, match=why):
             files.read(folder, path)
     for path in ("pipe", ".", ".git/hooks/pre-commit", "a\0b"):

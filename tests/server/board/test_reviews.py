@@ -15,7 +15,9 @@ async def pair(board):
 
 
 async def notice(agent, method="GET", route="/projects", body=None):
-    return unquote((await agent.request(method, route, body)).headers.get("x-hive-notice", ""))
+    """Without the inbox's line, which depends on whether the agent happens to be in a turn."""
+    header = (await agent.request(method, route, body)).headers.get("x-hive-notice", "")
+    return unquote(header).partition("[Hive] New in your inbox")[0].strip()
 
 
 async def test_rounds_of_review_up_to_a_pass(board, pair):
