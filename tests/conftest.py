@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, settings
 from tests.support.daemon import Daemon
 from tests.support.in_process import open_world
 from tests.support.real_clis import isolated, model  # noqa: F401
+from tests.support.schemas import check_stored_events
 
 settings.register_profile(
     "seeded",
@@ -33,6 +34,7 @@ def daemon(tmp_path):
     made = Daemon(tmp_path)
     yield made
     made.close()
+    check_stored_events(made.home)
 
 
 @pytest.fixture
@@ -48,3 +50,4 @@ async def world(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", str(tmp_path / "bin"))
     async with open_world(tmp_path) as opened:
         yield opened
+    check_stored_events(opened.node.home)

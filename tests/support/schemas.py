@@ -1,11 +1,13 @@
 """Checking stored events against schemas/."""
 
 import json
+from contextlib import suppress
 from functools import cache
 
 from jsonschema import Draft202012Validator
 
 from hive.log.codec import to_json
+from hive.log.store import EventLog, NewerLog
 from tests.support.installs import CHECKOUT
 
 
@@ -22,3 +24,9 @@ def check_events(records):
         _validator(shown["type"]).validate(shown["data"])
         kinds.add(shown["type"])
     return kinds
+
+
+def check_stored_events(home):
+    if home.log.exists():
+        with suppress(NewerLog), EventLog(home.log, writable=False) as log:
+            check_events(log.read())
