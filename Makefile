@@ -15,6 +15,7 @@ test: $(DEV)
 
 test-all: test
 	tests/install-tools
+	tests/install-postgresql
 	$(call pytest_if_any,full and not isolated)
 	tests/isolated $(BIN)/pytest -q -n auto -m "isolated and not as_root"
 	tests/isolated --root $(call pytest_if_any,isolated and as_root)
