@@ -1,3 +1,4 @@
+import os
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
@@ -21,6 +22,7 @@ from hive.plugin import (
 )
 from hive_acp.session import Session
 from hive_acp.turn import Json, Turn, tokens
+from hive_acp.untrusted import copilot_hooks, require_trust
 
 _NOT_FOUND = -32002
 _MODE_OPTIONS = {
@@ -41,7 +43,7 @@ class Copilot(Provider):
         "plan": "Read only",
         "bypassPermissions": "No checks at all",
     }
-    folder_config = (".mcp.json", ".github/mcp.json", ".github/hooks/*.json")
+    folder_config = (".mcp.json", ".github/hooks/*.json")
     assets: ClassVar[Mapping[str, str]] = {
         "subagent": ".copilot/agents/{name}.agent.md",
         "skill": ".copilot/skills/{name}/SKILL.md",
@@ -49,9 +51,13 @@ class Copilot(Provider):
     runs_commands = True
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
+        await require_trust(launch, self.name, copilot_hooks)
+        command = command_line(launch)
+        if launch.trusted and await launch.account.do(os.path.isfile, f"{launch.cwd}/.mcp.json"):
+            command.append("--additional-mcp-config=@.mcp.json")
         # It would lift every check and trust every folder, whatever the mode.
         env = {name: value for name, value in launch.env.items() if name != "COPILOT_ALLOW_ALL"}
-        async with replace(launch, env=env).open(command_line(launch)) as process:
+        async with replace(launch, env=env).open(command) as process:
             await _Session(JsonRpc(process), launch, emit).run(inputs)
 
 

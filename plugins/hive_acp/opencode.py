@@ -20,6 +20,7 @@ from hive.plugin import (
 )
 from hive_acp.session import Session
 from hive_acp.turn import Json
+from hive_acp.untrusted import opencode_plugins, require_trust
 
 _CONFIG = "OPENCODE_CONFIG_CONTENT"
 # A subagent's request for permission never reaches the client, and the turn would hang on it.
@@ -40,7 +41,7 @@ class OpenCode(Provider):
         "auto": "Edit files and run commands, asking only outside the folder",
         "plan": "Read only",
     }
-    folder_config = ("opencode.json", "opencode.jsonc", ".opencode/*.json*", ".opencode/**/*.[jt]s")
+    folder_config = ("opencode.json", "opencode.jsonc", ".opencode/*")
     assets: ClassVar[Mapping[str, str]] = {
         "subagent": ".config/opencode/agents/{name}.md",
         "skill": ".config/opencode/skills/{name}/SKILL.md",
@@ -49,6 +50,7 @@ class OpenCode(Provider):
     runs_commands = True
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
+        await require_trust(launch, self.name, opencode_plugins)
         launch = replace(launch, env={**launch.env, **variables(launch)})
         async with launch.open(["opencode", "acp", "--hostname", "127.0.0.1"]) as process:
             await _Session(JsonRpc(process), launch, emit).run(inputs)

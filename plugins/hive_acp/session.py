@@ -99,6 +99,7 @@ class Session:
         await self.rpc.call("initialize", protocolVersion=1, clientCapabilities={})
         try:
             await self._report(await self.open())
+            await self._emit(Capabilities(model=self.model))
         except RpcError as error:
             if (ended := self._failed(str(error), error.code)).outcome == "signin":
                 return ended
@@ -208,6 +209,7 @@ class Session:
             if option.get("kind") == kind:
                 outcome = {"outcome": "selected", "optionId": option["optionId"]}
         await self.rpc.reply(request, outcome=outcome)
+        self._expect_news()
 
     async def _interrupt(self) -> None:
         if self._turn is None:

@@ -1,4 +1,6 @@
 from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
 from typing import ClassVar
 
 import orjson
@@ -17,6 +19,7 @@ _POLICIES = {
 }
 # Hive's tools that wait for a card or for the user can take minutes.
 _TOOL_SECONDS = 15 * 60
+_LONGEST_GUIDANCE = 32_768
 
 
 class Codex(Provider):
@@ -33,13 +36,29 @@ class Codex(Provider):
     assets: ClassVar[Mapping[str, str]] = {"skill": ".codex/skills/{name}/SKILL.md"}
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
+        if not launch.trusted:
+            # It leaves this out with the folder's configuration, though it runs nothing.
+            parts = (launch.instructions, await launch.account.do(folders_guidance, launch.cwd))
+            launch = replace(launch, instructions="\n\n".join(filter(None, parts)) or None)
         async with launch.open(command_line(launch)) as process:
             await Thread(JsonRpc(process), launch, emit).run(thread_options(launch), inputs)
 
 
+def folders_guidance(cwd: str) -> str | None:
+    file = Path(cwd, "AGENTS.md").resolve()
+    if not (file.is_file() and file.is_relative_to(Path(cwd).resolve())):
+        return None
+    with file.open(encoding="utf-8-sig", errors="replace") as opened:
+        return f"The folder's AGENTS.md says:\n\n{opened.read(_LONGEST_GUIDANCE)}"
+
+
 def command_line(launch: Launch) -> list[str]:
-    folder, level = orjson.dumps(launch.cwd).decode(), "trusted" if launch.trusted else "untrusted"
-    return ["codex", "app-server", "-c", f'projects={{{folder}={{trust_level="{level}"}}}}']
+    """Left to itself, it takes a folder's trust from its repository's, or from its own list."""
+    folder = Path(launch.cwd)
+    level, folders = ("trusted", []) if launch.trusted else ("untrusted", folder.parents)
+    quoted = (orjson.dumps(str(each)).decode() for each in (folder, *folders))
+    projects = ",".join(f'{each}={{trust_level="{level}"}}' for each in quoted)
+    return ["codex", "app-server", "-c", f"projects={{{projects}}}"]
 
 
 def thread_options(launch: Launch) -> Json:
