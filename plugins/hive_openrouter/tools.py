@@ -1,5 +1,6 @@
 """The tools that work in the folder: what the model is told of each, and what each does."""
 
+import os
 from abc import abstractmethod
 from typing import Annotated, Any
 
@@ -13,7 +14,8 @@ Json = dict[str, Any]
 
 
 def folder_of(launch: Launch) -> files.Folder:
-    return files.Folder(launch.cwd, launch.env["HIVE_HOME"])
+    # Another account is not told of HIVE_HOME, which it can't enter anyway.
+    return files.Folder(launch.cwd, launch.env.get("HIVE_HOME", os.devnull))
 
 
 def offer(name: str, description: str | None, parameters: Json) -> Json:

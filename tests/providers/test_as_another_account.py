@@ -53,4 +53,4 @@ def test_a_cli_runs_as_the_account_with_hives_tools(node, model, provider):  # n
     assert node.hive("chat", "send", chat, "#go") == "Done."
     assert node.json("chat", "show", chat)["title"] == "Ada's own chat"
     started = psutil.Process(node.discovery["pid"]).children(recursive=True)
-    assert {each.uids().real for each in started if each.name() == provider} == {USERS["ada"]}
+    assert {each.uids().real for each in started if provider in each.exe()} == {USERS["ada"]}

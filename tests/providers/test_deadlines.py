@@ -52,7 +52,7 @@ async def prompted(peer, run, *arguments):
 
 async def test_a_silent_acp_agent_fails_but_not_while_the_user_decides(autojump_clock):
     peer = Peer({"initialize": {}})
-    with pytest.RaisesGroup(pytest.RaisesExc(Failure, match="10 minutes")):
+    with pytest.RaisesGroup(pytest.RaisesExc(Failure, match="10 minutes"), flatten_subgroups=True):
         async with prompted(peer, Plain(JsonRpc(peer), Launch("/", {}), peer.emit).run):
             peer.tell("session/request_permission", id=0, toolCall={"title": "bash"}, options=[])
             await trio.sleep(3600)
