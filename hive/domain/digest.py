@@ -4,12 +4,13 @@ from hashlib import sha256
 
 import orjson
 
+from hive.domain.conversations.shared import shared_chats
 from hive.domain.state import State
 
 
 def digest(state: State) -> str:
     """Covers what is replicated, so nodes that have converged give the same one."""
-    return _hash(state.workspaces, state.conversations, state.chats.folders)
+    return _hash(state.workspaces, shared_chats(state))
 
 
 def fingerprint(state: State) -> str:

@@ -66,6 +66,7 @@ class Launches:
             state.assets.changes.get(conversation.id),
             folder_path(state, conversation.folder),
             bool(conversation.attachments),
+            conversation.ended_elsewhere,
         )
 
     async def prepare(
@@ -99,7 +100,7 @@ class Launches:
             raise Failure(f"The folder {cwd} is gone. If it moved, see `hive projects relocate`.")
         env = account.environment(state) | variables | {"PWD": cwd}
         env["PATH"] = f"{self.home.programs}{os.pathsep}{env.get('PATH', os.defpath)}"
-        resume = conversation.resume_id(state.local.node)
+        resume = conversation.resume_id
         return Launch(
             cwd,
             env,

@@ -54,7 +54,7 @@ def _event(tx: Transaction, conversation: Conversation, update: Update) -> Event
         case provider.Withdrawn(ask):
             asked = (each for each in conversation.approvals.values() if each.ask == ask)
             return next((events.ApprovalWithdrawn(turn.id, each.id) for each in asked), None)
-        case provider.Resumable(resume) if resume != conversation.resume_id(tx.node):
+        case provider.Resumable(resume) if resume != conversation.resume_id:
             return events.BecameResumable(resume, turn.id)
         case provider.Ended(outcome, error, usage, prompted) if prompted or turn.prompt is None:
             if turn.stopping and outcome != "completed":

@@ -12,7 +12,7 @@ from hive.domain.agents.sessions import end_session, speaker
 from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
 from hive.domain.conversations.model import Conversation, Turn, with_files
 from hive.domain.conversations.transcript import recap
-from hive.domain.conversations.unseen import turns_after
+from hive.domain.conversations.unseen import missed_turns
 from hive.domain.settings.values import Settings
 from hive.domain.transaction import Transaction
 from hive.engine.engine import Engine
@@ -112,9 +112,7 @@ class Runner:
         except Exception as error:
             failure = first_cause(error)
         self._inputs = None
-        if isinstance(failure, StaleResume) and self.conversation.resume_id(
-            self._engine.writer.node
-        ):
+        if isinstance(failure, StaleResume) and self.conversation.resume_id:
             await self._record(lambda tx, _: tx.emit(self.id, BecameResumable(None, None)))
             return True
         await self._close(failure)
@@ -198,10 +196,8 @@ class Runner:
         if not self._needs_recap:
             return None
         self._needs_recap = False
-        conversation = self.conversation
-        resume = conversation.resume.get(conversation.resume_key(self._engine.writer.node))
         records = self._engine.log.read(tag=self.id, newest_first=True)
-        return recap(turns_after(records, resume.turn if resume else None))
+        return recap(missed_turns(self.conversation, records))
 
     async def _emit(self, update: Update) -> None:
         if isinstance(update, provider.Ended):

@@ -47,6 +47,7 @@ def act(tx, action, number, live):
 @given(st.lists(st.tuples(st.sampled_from(ACTIONS), st.integers(0, 50)), min_size=5, max_size=40))
 def test_the_index_equals_a_scan_and_survives_erasure(steps):
     state, records, live = State(), [], []
+    state.local.node = "n-1"
     for now, (action, number) in enumerate(steps):
         tx = Transaction(state, USER, now, lambda size: secrets.token_hex(size // 2), "n-1", "r-1")
         act(tx, action, number, live)
@@ -67,4 +68,6 @@ def test_the_index_equals_a_scan_and_survives_erasure(steps):
     assert indexed == {(each.shown_title.casefold(), each.id) for each in live}
 
     erased = [blanked(x) if x.event.tag(x.subject) in state.local.erasing else x for x in records]
-    assert fingerprint(State().replay(erased)) == fingerprint(state)
+    again = State()
+    again.local.node = "n-1"
+    assert fingerprint(again.replay(erased)) == fingerprint(state)

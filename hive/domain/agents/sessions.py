@@ -35,7 +35,7 @@ def start_session(
             raise Conflict(f"{agent.name} has no such conversation to resume.")
         wanted = (agent.provider, agent.model, agent.mode)
         if wanted != (conversation.provider, conversation.model, conversation.mode):
-            tx.emit(conversation.id, ConversationConfigured(*wanted))
+            tx.emit(conversation.id, ConversationConfigured(*wanted, None, conversation.clock + 1))
     else:
         created = ConversationCreated(
             agent.provider,

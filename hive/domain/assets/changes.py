@@ -1,6 +1,7 @@
 import hashlib
 import json
 import re
+from bisect import insort
 from typing import Annotated
 
 from pydantic import AfterValidator, Field
@@ -39,14 +40,21 @@ class AssetEvent(Event):
     asset_kind: Kind
     name: str
     chat: str
+    clock: int
 
     def fold(self, state: State, record: Record) -> None:
-        assets, key = state.assets, (self.provider, self.asset_kind, self.name)
+        assets, blank = state.assets, Asset(self.provider, self.asset_kind, self.name)
         assets.changes[self.chat] = assets.changes.get(self.chat, 0) + 1
-        self.apply(assets.by_key.setdefault(key, Asset(*key)))
+        asset, (description, text) = assets.by_key.setdefault(blank.key, blank), self.content()
+        if text is not None:
+            insort(asset.digests, hashlib.sha256(text.encode()).hexdigest())
+        if (self.clock, record.stream) > (asset.clock, asset.stream):
+            asset.clock, asset.stream = self.clock, record.stream
+            asset.description, asset.text = description, text
 
-    def apply(self, asset: Asset) -> None:
-        raise NotImplementedError
+    def content(self) -> tuple[str, str | None]:
+        """Its description and its file from now on."""
+        return "", None
 
 
 @event("asset.saved", text=("description", "body"))
@@ -55,15 +63,15 @@ class AssetSaved(AssetEvent):
     asset_kind: Kind
     name: str
     chat: str
+    clock: int
     description: str
     body: str
 
-    def apply(self, asset: Asset) -> None:
+    def content(self) -> tuple[str, str | None]:
         # A JSON string is also a YAML one, so no description can add a field.
         description = json.dumps(self.description, ensure_ascii=False)
-        asset.text = f'---\nname: "{self.name}"\ndescription: {description}\n---\n\n{self.body}\n'
-        asset.description = self.description
-        asset.digests.append(hashlib.sha256(asset.text.encode()).hexdigest())
+        text = f'---\nname: "{self.name}"\ndescription: {description}\n---\n\n{self.body}\n'
+        return self.description, text
 
 
 @event("asset.removed")
@@ -72,9 +80,7 @@ class AssetRemoved(AssetEvent):
     asset_kind: Kind
     name: str
     chat: str
-
-    def apply(self, asset: Asset) -> None:
-        asset.text = None
+    clock: int
 
 
 def assets_of(state: State, provider: str) -> list[Asset]:
@@ -84,18 +90,21 @@ def assets_of(state: State, provider: str) -> list[Asset]:
 
 def find_asset(state: State, provider: str, named: AssetName) -> Asset:
     """A blank one if there has never been such."""
-    key = (provider, named.kind, named.name)
-    return state.assets.by_key.get(key) or Asset(*key)
+    blank = Asset(provider, named.kind, named.name)
+    return state.assets.by_key.get(blank.key, blank)
 
 
 def save_asset(tx: Transaction, chat: Conversation, new: NewAsset) -> None:
-    if find_asset(tx.state, chat.provider, new).text is not None and not new.replace:
+    asset = find_asset(tx.state, chat.provider, new)
+    if asset.text is not None and not new.replace:
         raise Conflict(f'There is already a {new.kind} "{new.name}". Replace it with --replace.')
     description, body = " ".join(new.description.split()), new.body.strip("\r\n")
-    tx.emit(ASSETS, AssetSaved(chat.provider, new.kind, new.name, chat.id, description, body))
+    names = (chat.provider, new.kind, new.name, chat.id)
+    tx.emit(ASSETS, AssetSaved(*names, asset.clock + 1, description, body))
 
 
 def remove_asset(tx: Transaction, chat: Conversation, named: AssetName) -> None:
-    if find_asset(tx.state, chat.provider, named).text is None:
+    asset = find_asset(tx.state, chat.provider, named)
+    if asset.text is None:
         raise NotFound(f'Hive has made no {named.kind} "{named.name}" for {chat.provider}.')
-    tx.emit(ASSETS, AssetRemoved(chat.provider, named.kind, named.name, chat.id))
+    tx.emit(ASSETS, AssetRemoved(chat.provider, named.kind, named.name, chat.id, asset.clock + 1))

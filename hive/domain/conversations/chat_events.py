@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from hive.domain.conversations.events import ConversationEvent, TurnEvent
+from hive.domain.conversations.events import ConversationEvent, TurnEvent, bury
 from hive.domain.conversations.index import mark
 from hive.domain.conversations.model import Attachment, AttachmentKind, Conversation, TitleSource
 from hive.domain.state import Local, State
@@ -16,12 +16,15 @@ class ChatChange(ConversationEvent):
     clock: int
 
     def change(self, state: State, chat: Conversation, record: Record) -> None:
-        if (stamp := (self.clock, record.node)) < chat.changed.get(self.kind, (0, "")):
+        if not chat.wins(self.kind, self.clock, record.stream, self.weight()):
             return
-        chat.changed[self.kind], chat.clock = stamp, max(chat.clock, self.clock)
         state.chats.look_up_by_name(chat, False)
         self.apply(chat, record)
         state.chats.look_up_by_name(chat, True)
+
+    def weight(self) -> int:
+        """A heavier change beats a later one."""
+        return 0
 
 
 @event("chat.renamed", text=("title",))
@@ -29,6 +32,9 @@ class ChatRenamed(ChatChange):
     clock: int
     title: str
     source: TitleSource
+
+    def weight(self) -> int:
+        return ("message", "provider", "user").index(self.source)
 
     def apply(self, conversation: Conversation, record: Record) -> None:
         conversation.title, conversation.title_source = self.title, self.source
@@ -57,14 +63,8 @@ class ChatRead(Event):
 
 @event("chat.deleted")
 class ChatDeleted(ConversationEvent):
-    """Each node that folds it erases the chat's text, and that of its later events."""
-
     def change(self, state: State, chat: Conversation, record: Record) -> None:
-        mark(state.local.chats.unread, state.chats.group_of(chat), chat.id, False)
-        state.local.chats.attached.pop(chat.id, None)
-        state.chats.remove(chat)
-        state.conversations[chat.id] = chat.tombstone()
-        state.local.erasing[chat.id] = record.id
+        bury(state, chat, record)
 
 
 @event("turn.copied", text=("steps",))
@@ -77,8 +77,7 @@ class TurnCopied(TurnEvent):
     steps: list[dict[str, Any]]
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.count_turn(self.turn, self.clock)
-        conversation.last_run = self.turn
+        conversation.count_turn(self.turn, self.parent, self.clock, record.stream)
 
 
 @event("context.attached", text=("label",))

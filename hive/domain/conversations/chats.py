@@ -74,7 +74,7 @@ def find_conversation(state: State, name: str) -> Conversation:
     if wanted == LATEST:
         if not index.recent:
             raise NotFound("There is no chat yet. `hive chat new` creates one.")
-        return state.conversations[next(reversed(index.recent))]
+        return state.conversations[index.recent[-1][1]]
     matches = list(islice(index.titled.get(wanted, ()), _MOST_NAMED + 1))
     for prefix in (wanted, f"c-{wanted}") if wanted else ():
         matches = matches or list(islice(index.starting_with(prefix), _MOST_NAMED + 1))

@@ -72,7 +72,8 @@ def configure(tx: Transaction, chat: Conversation, setup: Setup, *, remember: bo
     if remember and (setup.provider, setup.model) != (chat.provider, chat.model):
         tx.emit(LOCAL, ModelRemembered(setup.provider, setup.model or ""))
     mcp = None if setup.mcp is None else list(setup.mcp)
-    tx.emit(chat.id, ConversationConfigured(setup.provider, setup.model, setup.mode, mcp))
+    changed = ConversationConfigured(setup.provider, setup.model, setup.mode, mcp, chat.clock + 1)
+    tx.emit(chat.id, changed)
     return True
 
 

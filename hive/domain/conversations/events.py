@@ -3,6 +3,7 @@ from typing import Any
 
 from hive.domain.conversations.index import mark
 from hive.domain.conversations.model import (
+    Activity,
     Approval,
     Conversation,
     MessageFile,
@@ -29,7 +30,7 @@ class ConversationEvent(Event):
             self.change(state, conversation, record)
 
     def change(self, state: State, conversation: Conversation, record: Record) -> None:
-        conversation.updated_at = record.at
+        conversation.updated_at = max(conversation.updated_at, record.at)
         self.apply(conversation, record)
         if conversation.folder:
             self.relist(state, conversation)
@@ -43,6 +44,28 @@ class ConversationEvent(Event):
 
 class TurnEvent(ConversationEvent):
     turn: str
+
+
+class RunningTurnEvent(TurnEvent):
+    """A restored node may have ended the turn before it got these back from its peers."""
+
+    def apply(self, conversation: Conversation, record: Record) -> None:
+        activity = conversation.activities.get(record.stream)
+        if activity and activity.running and activity.running.id == self.turn:
+            self.advance(activity, activity.running)
+
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        raise NotImplementedError
+
+
+def bury(state: State, chat: Conversation, record: Record) -> None:
+    """Each node that folds a deletion erases the chat's text, and that of its later events."""
+    if chat.folder in state.chats.folders:
+        mark(state.local.chats.unread, state.chats.group_of(chat), chat.id, False)
+        state.chats.remove(chat)
+    state.local.chats.attached.pop(chat.id, None)
+    state.conversations[chat.id] = chat.tombstone()
+    state.local.erasing[chat.id] = record.id
 
 
 @event("conversation.created", text=("title",))
@@ -74,12 +97,16 @@ class ConversationCreated(ConversationEvent):
             self.agent,
             created_at=record.at,
             updated_at=record.at,
+            here=state.local.node,
+            sent_at=record.at,
             title_source=None if self.title is None else "user",
             ask_for_title=self.ask_for_title,
             design=self.design,
             forked_from=self.forked_from,
         )
-        if self.folder:
+        if self.folder in state.chats.deleted_folders:
+            bury(state, created, record)
+        elif self.folder:
             state.chats.add(created)
 
 
@@ -88,9 +115,12 @@ class ConversationConfigured(ConversationEvent):
     provider: str
     model: str | None
     mode: str | None
-    mcp: list[str] | None = None
+    mcp: list[str] | None
+    clock: int
 
     def apply(self, conversation: Conversation, record: Record) -> None:
+        if not conversation.wins(self.kind, self.clock, record.stream):
+            return
         conversation.provider, conversation.mcp = self.provider, self.mcp
         conversation.model, conversation.mode = self.model, self.mode
 
@@ -103,13 +133,14 @@ class BecameResumable(ConversationEvent):
     turn: str | None
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        key = conversation.resume_key(record.node)
-        if self.resume and self.turn:
-            before = conversation.resume.get(key)
-            conversation.resume[key] = Resume(self.resume, before.turn if before else None)
-            conversation.hear()
-        else:
-            conversation.resume.pop(key, None)
+        if record.node != conversation.here:
+            return
+        provider, running = conversation.in_force.provider, conversation.running
+        if self.resume is None:
+            conversation.resume.pop(provider, None)
+        elif running and running.id == self.turn:
+            conversation.resume[provider] = Resume(self.resume, conversation.missed())
+            running.heard = True
 
 
 @event("folder.placed")
@@ -136,12 +167,18 @@ class TurnRequested(TurnEvent):
     files: list[MessageFile] = field(default_factory=list)
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.count_turn(self.turn, self.clock)
-        place = 0 if self.first else len(conversation.queue)
-        conversation.queue.insert(place, Turn(self.turn, self.prompt, files=self.files))
+        conversation.count_turn(self.turn, self.parent, self.clock, record.stream, self.first)
+        queue = conversation.activity_of(record.stream).queue
+        queue.insert(
+            0 if self.first else len(queue), Turn(self.turn, self.prompt, files=self.files)
+        )
+
+    def change(self, state: State, conversation: Conversation, record: Record) -> None:
+        super().change(state, conversation, record)
+        if conversation.folder:
+            state.chats.touch(conversation, record.at)
 
     def relist(self, state: State, chat: Conversation) -> None:
-        state.chats.touch(chat.id)
         mark(state.chats.working, state.chats.group_of(chat), chat.id, True)
 
 
@@ -150,19 +187,24 @@ class TurnStarted(TurnEvent):
     turn: str
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.running = conversation.queue.pop(0)
-        conversation.running.setup = conversation.setup
+        activity = conversation.activities.get(record.stream)
+        if activity and activity.queue and activity.queue[0].id == self.turn:
+            activity.running = activity.queue.pop(0)
+            activity.running.setup = conversation.setup
 
 
 @event("turn.said", text=("text",))
-class TurnSaid(TurnEvent):
+class TurnSaid(RunningTurnEvent):
     turn: str
     text: str
 
     def apply(self, conversation: Conversation, record: Record) -> None:
         if conversation.agent:
             conversation.latest_reply = self.text[:500]
-        conversation.hear()
+        super().apply(conversation, record)
+
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        turn.heard = True
 
 
 @event("turn.thought", text=("text",))
@@ -172,30 +214,30 @@ class TurnThought(TurnEvent):
 
 
 @event("tool.called", text=("input",))
-class ToolCallMade(TurnEvent):
+class ToolCallMade(RunningTurnEvent):
     turn: str
     call: str
     tool: str
     input: Any
 
-    def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.tools_running.add(self.call)
-        conversation.hear()
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        activity.tools_running.add(self.call)
+        turn.heard = True
 
 
 @event("tool.finished", text=("output",))
-class ToolCallEnded(TurnEvent):
+class ToolCallEnded(RunningTurnEvent):
     turn: str
     call: str
     output: str
     failed: bool
 
-    def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.tools_running.discard(self.call)
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        activity.tools_running.discard(self.call)
 
 
 @event("approval.requested", text=("input", "questions"))
-class ApprovalRequested(TurnEvent):
+class ApprovalRequested(RunningTurnEvent):
     turn: str
     approval: str
     ask: str
@@ -203,14 +245,14 @@ class ApprovalRequested(TurnEvent):
     input: Any
     questions: list[Question]
 
-    def apply(self, conversation: Conversation, record: Record) -> None:
-        conversation.approvals[self.approval] = Approval(
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        activity.approvals[self.approval] = Approval(
             self.approval, self.turn, self.ask, self.tool, self.input, self.questions
         )
 
 
 @event("approval.answered", text=("message", "answers"))
-class ApprovalAnswered(TurnEvent):
+class ApprovalAnswered(RunningTurnEvent):
     turn: str
     approval: str
     ask: str
@@ -218,52 +260,44 @@ class ApprovalAnswered(TurnEvent):
     message: str | None
     answers: dict[str, list[str]] | None
 
-    def apply(self, conversation: Conversation, record: Record) -> None:
-        del conversation.approvals[self.approval]
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        activity.approvals.pop(self.approval, None)
 
 
 @event("approval.withdrawn")
-class ApprovalWithdrawn(TurnEvent):
+class ApprovalWithdrawn(RunningTurnEvent):
     turn: str
     approval: str
 
-    def apply(self, conversation: Conversation, record: Record) -> None:
-        del conversation.approvals[self.approval]
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        activity.approvals.pop(self.approval, None)
 
 
 @event("turn.stop_requested")
-class StopRequested(TurnEvent):
+class StopRequested(RunningTurnEvent):
     turn: str
 
-    def apply(self, conversation: Conversation, record: Record) -> None:
-        assert conversation.running is not None
-        conversation.running.stopping = True
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        turn.stopping = True
 
 
 @event("turn.ended", text=("error",))
 class TurnEnded(TurnEvent):
-    """A turn that was still queued ends too. If it was stopped, it leaves the transcript."""
+    """A queued turn ends too. If it was stopped, it is `removed` from the transcript."""
 
     turn: str
     outcome: Outcome
     error: str | None = None
     usage: Usage | None = None
+    removed: bool = False
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        if conversation.running is None or conversation.running.id != self.turn:
-            conversation.queue = [each for each in conversation.queue if each.id != self.turn]
-            conversation.turns -= self.outcome == "stopped"
-            return
-        if self.outcome == "completed":
-            conversation.hear()
-        conversation.note_seen(record.node)
-        conversation.running = None
-        conversation.approvals.clear()
-        conversation.tools_running.clear()
+        conversation.turns -= self.removed
+        conversation.end(self.turn, self.outcome == "completed")
 
     def relist(self, state: State, chat: Conversation) -> None:
         group = state.chats.group_of(chat)
-        mark(state.chats.working, group, chat.id, chat.busy)
+        mark(state.chats.working, group, chat.id, bool(chat.activities))
         if self.outcome == "completed":
             chat.last_answer = self.turn
             # A provider that has passed over the request once is not asked with every message.

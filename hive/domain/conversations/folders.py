@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from pathlib import PurePath
 
-from hive.domain.conversations.events import FolderPlaced
+from hive.domain.conversations.events import FolderPlaced, bury
 from hive.domain.conversations.index import NOTES, Folder, FolderKind
 from hive.domain.settings.values import Settings
 from hive.domain.state import State
@@ -27,7 +27,11 @@ class FolderCreated(Event):
 
 @event("folder.deleted")
 class FolderDeleted(Event):
+    """It takes with it the chats that other nodes made there before they heard of it."""
+
     def fold(self, state: State, record: Record) -> None:
+        for chat in list(state.chats.in_folder.get(record.subject, ())):
+            bury(state, state.conversations[chat], record)
         state.chats.remove_folder(record.subject)
         if path := state.local.chats.folders.pop(record.subject, None):
             del state.local.chats.folder_at[path]

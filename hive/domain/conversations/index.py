@@ -4,6 +4,7 @@ from bisect import bisect_left, insort
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import takewhile
+from operator import itemgetter
 from typing import Literal, TypeVar
 
 from hive.domain.conversations.model import Conversation
@@ -20,7 +21,8 @@ _RANK: dict[FolderKind, int] = {"notes": 0, "named": 1, "external": 1, "generate
 K = TypeVar("K")
 Place = tuple[int, str, str]
 Row = tuple[str, str]
-"""A chat's time of creation, and its id."""
+"""A time, such as that of a chat's creation, and the chat's id."""
+_TIME = itemgetter(0)
 
 
 @dataclass(frozen=True, slots=True)
@@ -48,6 +50,7 @@ def _built_in() -> dict[str, Folder]:
 @dataclass(slots=True)
 class ChatIndex:
     folders: dict[str, Folder] = field(default_factory=_built_in)
+    deleted_folders: set[str] = field(default_factory=set)
     groups: list[Place] = field(default_factory=list)
     """Those that are listed: every named folder, and the others while they have chats."""
     in_group: dict[str, list[Row]] = field(default_factory=dict)
@@ -55,7 +58,7 @@ class ChatIndex:
     in_project: dict[str, set[str]] = field(default_factory=dict)
     titled: dict[str, set[str]] = field(default_factory=dict)
     ids: list[str] = field(default_factory=list)
-    recent: dict[str, None] = field(default_factory=dict)
+    recent: list[Row] = field(default_factory=list)
     """The last is the chat that was last created or sent to."""
     working: dict[str, set[str]] = field(default_factory=dict)
     """By group."""
@@ -68,13 +71,15 @@ class ChatIndex:
         self._relist(folder.group)
 
     def remove_folder(self, folder: str) -> None:
-        _discard_sorted(self.groups, self.folders.pop(folder).place)
+        self.deleted_folders.add(folder)
+        if gone := self.folders.pop(folder, None):
+            _discard_sorted(self.groups, gone.place)
 
     def add(self, chat: Conversation) -> None:
         group = self.group_of(chat)
         insort(self.in_group.setdefault(group, []), (chat.created_at, chat.id))
         insort(self.ids, chat.id)
-        self.recent[chat.id] = None
+        insort(self.recent, (chat.sent_at, chat.id), key=_TIME)
         mark(self.in_folder, chat.folder or "", chat.id, True)
         self.look_up_by_name(chat, True)
         self._relist(group)
@@ -85,7 +90,7 @@ class ChatIndex:
         if not self.in_group[group]:
             del self.in_group[group]
         _discard_sorted(self.ids, chat.id)
-        del self.recent[chat.id]
+        self._drop_recent(chat)
         mark(self.in_folder, chat.folder or "", chat.id, False)
         mark(self.working, group, chat.id, False)
         self.look_up_by_name(chat, False)
@@ -97,8 +102,15 @@ class ChatIndex:
         if chat.project:
             mark(self.in_project, chat.project, chat.id, wanted)
 
-    def touch(self, chat: str) -> None:
-        self.recent[chat] = self.recent.pop(chat)
+    def touch(self, chat: Conversation, at: str) -> None:
+        if at >= chat.sent_at:
+            self._drop_recent(chat)
+            chat.sent_at = at
+            insort(self.recent, (at, chat.id), key=_TIME)
+
+    def _drop_recent(self, chat: Conversation) -> None:
+        start = bisect_left(self.recent, chat.sent_at, key=_TIME)
+        del self.recent[self.recent.index((chat.sent_at, chat.id), start)]
 
     def starting_with(self, prefix: str) -> Iterator[str]:
         later = map(self.ids.__getitem__, range(bisect_left(self.ids, prefix), len(self.ids)))

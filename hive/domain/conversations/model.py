@@ -6,6 +6,8 @@ from typing import Any, Literal
 
 from typing_extensions import TypedDict
 
+from hive.domain.conversations.order import Spot, insert, node_of
+
 Outcome = Literal["completed", "stopped", "failed", "signin", "interrupted"]
 TitleSource = Literal["user", "provider", "message"]
 AttachmentKind = Literal["file", "folder"]
@@ -83,6 +85,8 @@ class Turn:
     files: list[MessageFile] = field(default_factory=list)
     heard: bool = False
     """Whether its provider has shown that it got the prompt."""
+    meanwhile: set[str] = field(default_factory=set)
+    """The turns that ended elsewhere while it ran."""
 
     @property
     def is_command(self) -> bool:
@@ -100,12 +104,27 @@ class Approval:
     questions: list[Question]
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
+class Activity:
+    """The unfinished turns that one run of one daemon has in a conversation."""
+
+    node: str
+    running: Turn | None = None
+    queue: list[Turn] = field(default_factory=list)
+    approvals: dict[str, Approval] = field(default_factory=dict)
+    tools_running: set[str] = field(default_factory=set)
+
+    @property
+    def turns(self) -> list[Turn]:
+        return [self.running, *self.queue] if self.running else self.queue
+
+
+@dataclass(slots=True)
 class Resume:
-    """A provider's id for the conversation on one node, and the last turn that it has seen."""
+    """A provider's id for the conversation on this node, and the ended turns that it lacks."""
 
     id: str
-    turn: str | None
+    missed: set[str]
 
 
 @dataclass(slots=True)
@@ -121,20 +140,20 @@ class Conversation:
     agent: str | None
     created_at: str
     updated_at: str
+    here: str
+    """The node that holds this copy. `shared.py` lists the fields that all copies agree on."""
+    sent_at: str
     turns: int = 0
     clock: int = 0
-    last_turn: str | None = None
+    order: list[Spot] = field(default_factory=list)
     latest_reply: str | None = None
     """How an agent's latest message starts, for whoever waits on it."""
-    running: Turn | None = None
-    queue: list[Turn] = field(default_factory=list)
-    approvals: dict[str, Approval] = field(default_factory=dict)
-    tools_running: set[str] = field(default_factory=set)
+    activities: dict[str, Activity] = field(default_factory=dict)
+    """By stream, on every node. None is empty."""
+    ended_elsewhere: int = 0
     resume: dict[str, Resume] = field(default_factory=dict)
-    """By `resume_key`."""
+    """By provider."""
     mcp: list[str] | None = None
-    last_run: str | None = None
-    """The turn that ended last, of those that started."""
     title_source: TitleSource | None = None
     ask_for_title: bool = False
     design: bool = False
@@ -142,8 +161,8 @@ class Conversation:
     attachments: dict[str, Attachment] = field(default_factory=dict)
     had_attachments: bool = False
     last_answer: str | None = None
-    changed: dict[str, tuple[int, str]] = field(default_factory=dict)
-    """For each kind of change, the logical clock and node of the one in force."""
+    changed: dict[str, tuple[int, int, str]] = field(default_factory=dict)
+    """For each kind of change, the weight, logical clock and stream of the one in force."""
     deleted: bool = False
 
     @property
@@ -154,20 +173,52 @@ class Conversation:
     def wants_title(self) -> bool:
         return self.ask_for_title and self.title_source in (None, "message")
 
-    def count_turn(self, turn: str, clock: int) -> None:
-        self.turns += 1
-        self.clock, self.last_turn = max(self.clock, clock), turn
+    def count_turn(
+        self, turn: str, parent: str | None, clock: int, stream: str, first: bool = False
+    ) -> None:
+        self.turns, self.clock = self.turns + 1, max(self.clock, clock)
+        insert(self.order, turn, parent, -clock if first else clock, stream)
+
+    def wins(self, kind: str, clock: int, stream: str, weight: int = 0) -> bool:
+        """Count a change, and give whether it is the last of its kind, however they arrived."""
+        self.clock, stamp = max(self.clock, clock), (weight, clock, stream)
+        self.changed[kind] = max(stamp, self.changed.get(kind, stamp))
+        return self.changed[kind] == stamp
 
     def tombstone(self) -> "Conversation":
         """What stays of a deleted chat, so that its late events are known for what they are."""
         at = self.created_at
         return Conversation(
-            self.id, "", None, None, None, None, None, None, None, at, at, deleted=True
+            self.id, "", None, None, None, None, None, None, None, at, at, "", at, deleted=True
         )
 
     @property
+    def own(self) -> Activity:
+        """This node's. No node runs, answers or ends the turns of another."""
+        for each in self.activities.values():
+            if each.node == self.here:
+                return each
+        return Activity(self.here)
+
+    @property
+    def running(self) -> Turn | None:
+        return self.own.running
+
+    @property
+    def queue(self) -> list[Turn]:
+        return self.own.queue
+
+    @property
+    def approvals(self) -> dict[str, Approval]:
+        return self.own.approvals
+
+    @property
+    def tools_running(self) -> set[str]:
+        return self.own.tools_running
+
+    @property
     def busy(self) -> bool:
-        return self.running is not None or bool(self.queue)
+        return bool(self.own.turns)
 
     @property
     def setup(self) -> Setup:
@@ -179,24 +230,48 @@ class Conversation:
         """A change waits for the running turn to end."""
         return (self.running and self.running.setup) or self.setup
 
-    def resume_key(self, node: str) -> str:
-        return f"{node}/{self.in_force.provider}"
-
-    def hear(self) -> None:
-        if self.running:
-            self.running.heard = True
-
-    def note_seen(self, node: str) -> None:
-        """The running turn is ending. A slash command carries no word of turns that were missed."""
-        turn, resume = self.running, self.resume.get(key := self.resume_key(node))
-        assert turn is not None
-        if resume and turn.heard and (resume.turn == self.last_run or not turn.is_command):
-            self.resume[key] = Resume(resume.id, turn.id)
-        self.last_run = turn.id
-
-    def resume_id(self, node: str) -> str | None:
-        resume = self.resume.get(self.resume_key(node))
+    @property
+    def resume_id(self) -> str | None:
+        resume = self.resume.get(self.in_force.provider)
         return resume.id if resume else None
+
+    def ended_turns(self) -> set[str]:
+        unfinished = (turn.id for each in self.activities.values() for turn in each.turns)
+        return {spot.turn for spot in self.order}.difference(unfinished)
+
+    def missed(self, provider: str | None = None) -> set[str]:
+        """The ended turns that a provider on this node, by default the one in force, lacks."""
+        resume = self.resume.get(provider or self.in_force.provider)
+        return set(resume.missed) if resume else self.ended_turns()
+
+    def activity_of(self, stream: str) -> Activity:
+        return self.activities.setdefault(stream, Activity(node_of(stream)))
+
+    def end(self, turn: str, completed: bool) -> None:
+        """After a restore from backup a turn can end twice. The second time changes nothing."""
+        for stream, activity in list(self.activities.items()):
+            if activity.running and activity.running.id == turn:
+                activity.running.heard |= completed
+                self._note_ending(activity.running)
+                activity.running, activity.approvals, activity.tools_running = None, {}, set()
+            else:
+                activity.queue = [each for each in activity.queue if each.id != turn]
+            if not activity.turns:
+                del self.activities[stream]
+
+    def _note_ending(self, turn: Turn) -> None:
+        own = self.running
+        if turn is not own:
+            self.ended_elsewhere += 1
+            if own:
+                own.meanwhile.add(turn.id)
+        for provider, resume in self.resume.items():
+            told = turn is own and turn.heard and provider == self.in_force.provider
+            # A slash command carries no word of missed turns.
+            if told and not (turn.is_command and resume.missed):
+                resume.missed = turn.meanwhile
+            else:
+                resume.missed.add(turn.id)
 
 
 @dataclass(slots=True)

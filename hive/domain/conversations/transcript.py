@@ -1,12 +1,12 @@
 """A conversation's turns, put together from its events."""
 
-from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from hive.domain.conversations import events
 from hive.domain.conversations.chat_events import TurnCopied
 from hive.domain.conversations.model import with_files
+from hive.domain.conversations.order import Spot
 from hive.log.events import Record
 
 Json = dict[str, Any]
@@ -23,7 +23,7 @@ def item(record: Record) -> Json | None:
     match event := record.event:
         case events.TurnRequested():
             step = {"type": "prompt", "text": event.prompt, "by": record.actor["name"]}
-            step["files"] = event.files
+            step |= {"files": event.files, "node": record.node}
         case events.TurnStarted():
             step = {"type": "started"}
         case events.TurnSaid():
@@ -51,23 +51,23 @@ def item(record: Record) -> Json | None:
     return step | {"turn": event.turn, "at": record.at}
 
 
-def turns_newest_first(records: Iterable[Record], *, removed: bool = False) -> Iterator[Json]:
-    """Takes the conversation's records newest first, and reads only as many as it needs.
+def turns_newest_first(
+    order: Sequence[Spot], records: Iterable[Record], *, removed: bool = False
+) -> Iterator[Json]:
+    """The turns in `order`, from the conversation's records, which come newest first.
 
-    Turns stand in the order that they ran. `removed` adds those taken out of the queue.
+    It reads only as many as it needs. `removed` adds the turns taken out of the queue.
     """
-    steps: dict[str, list[Json]] = {}
-    order: deque[list[Json]] = deque()
-    for step in _steps_newest_first(records):
-        own = steps.setdefault(step["turn"], [])
-        if step["type"] == "started" or (step["type"] == "prompt" and not ran(own)):
-            order.append(own)
-        own.append(step)
-        while order and order[0][-1]["type"] == "prompt":
-            whole = order.popleft()
-            turn = _turn(steps.pop(whole[0]["turn"])[::-1])
-            if removed or turn["outcome"] != "stopped" or ran(whole):
-                yield turn
+    read: dict[str, list[tuple[str, Json]]] = {}
+    unread = _steps_newest_first(records)
+    for spot in reversed(order):
+        own = read.setdefault(spot.turn, [])
+        while not own or own[-1][1]["type"] != "prompt":
+            stream, step = next(unread)
+            read.setdefault(step["turn"], []).append((stream, step))
+        turn = _turn(_settled(read.pop(spot.turn), spot.stream))
+        if removed or turn["outcome"] != "stopped" or ran(turn["items"]):
+            yield turn
 
 
 def recap(earlier: Iterable[Json]) -> str | None:
@@ -86,12 +86,21 @@ def recap(earlier: Iterable[Json]) -> str | None:
     return f"This conversation has earlier turns:\n\n<earlier>\n{body}\n</earlier>"
 
 
-def _steps_newest_first(records: Iterable[Record]) -> Iterator[Json]:
+def _steps_newest_first(records: Iterable[Record]) -> Iterator[tuple[str, Json]]:
     for record in records:
         if isinstance(record.event, TurnCopied):
-            yield from reversed(record.event.steps)
+            yield from ((record.stream, step) for step in reversed(record.event.steps))
         elif step := item(record):
-            yield step
+            yield record.stream, step
+
+
+def _settled(newest_first: list[tuple[str, Json]], stream: str) -> list[Json]:
+    """A later run of a daemon ends the turns that it finds open, but their own ending counts."""
+    steps = [step for source, step in reversed(newest_first) if source == stream]
+    if steps[-1]["type"] == "ended":
+        return steps
+    endings = {source: step for source, step in newest_first if step["type"] == "ended"}
+    return [*steps, endings[min(endings)]] if endings else steps
 
 
 def ran(steps: list[Json]) -> bool:
@@ -105,6 +114,7 @@ def _turn(steps: list[Json]) -> Json:
         "id": first["turn"],
         "at": first["at"],
         "by": first["by"],
+        "node": first["node"],
         "prompt": first["text"],
         "files": first["files"],
         "reply": "\n\n".join(step["text"] for step in steps if step["type"] == "text"),

@@ -31,8 +31,11 @@ def request_turn(
         raise TooMany(f"{MOST_QUEUED} messages are already waiting in this conversation.")
     if steer:
         stop_turn(tx, conversation)
-    turn, parent, clock = tx.new_id("t"), conversation.last_turn, conversation.clock + 1
-    tx.emit(conversation.id, TurnRequested(turn, parent, clock, prompt, steer, list(files)))
+    turn, clock, order = tx.new_id("t"), conversation.clock + 1, conversation.order
+    overtakes = conversation.running if steer and conversation.queue else None
+    parent = overtakes.id if overtakes else order[-1].turn if order else None
+    requested = TurnRequested(turn, parent, clock, prompt, bool(overtakes), list(files))
+    tx.emit(conversation.id, requested)
     _start_next(tx, conversation)
     return turn
 
@@ -52,7 +55,7 @@ def stop_turn(tx: Transaction, conversation: Conversation) -> str | None:
 def remove_queued(tx: Transaction, conversation: Conversation, turn: str) -> bool:
     """Gives whether it was waiting."""
     if waiting := any(each.id == turn for each in conversation.queue):
-        tx.emit(conversation.id, TurnEnded(turn, "stopped"))
+        tx.emit(conversation.id, TurnEnded(turn, "stopped", removed=True))
     return waiting
 
 
@@ -66,8 +69,14 @@ def cancel_turn(tx: Transaction, conversation: Conversation, turn: str | None) -
 def abandon_turns(
     tx: Transaction, conversation: Conversation, outcome: Outcome, error: str | None
 ) -> None:
-    turns = [*filter(None, [conversation.running]), *conversation.queue]
-    tx.emit(conversation.id, *(TurnEnded(turn.id, outcome, error) for turn in turns))
+    """All of this node's, and no other's."""
+    endings = [
+        TurnEnded(turn.id, outcome, error, removed=outcome == "stopped" and turn is not own.running)
+        for own in conversation.activities.values()
+        if own.node == tx.node
+        for turn in own.turns
+    ]
+    tx.emit(conversation.id, *endings)
 
 
 def answer_approvals(

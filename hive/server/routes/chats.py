@@ -55,7 +55,7 @@ def view_of(call: Call, chat: str) -> Json:
 def transcript(call: Call, chat: str, *, removed: bool = False) -> Iterator[Json]:
     """Newest first, as it is now. It may be read in a thread."""
     records = call.node.engine.log.read(until=call.state.position, tag=chat, newest_first=True)
-    return turns_newest_first(records, removed=removed)
+    return turns_newest_first(list(call.state.conversations[chat].order), records, removed=removed)
 
 
 @route("GET", CHAT, USER_ONLY)
