@@ -1,23 +1,19 @@
 """Requests a second at 16 connections and 10,000 cards, against stock `Application.save`."""
 
-import re
 import selectors
-import socket
 import statistics
 import time
 from contextlib import ExitStack
 from itertools import count
 
-import orjson
-
 from hive.home import read_token
 from tests.benchmarks import stock
 from tests.benchmarks.boards import node_with_cards
 from tests.benchmarks.measure import Figure
+from tests.benchmarks.wire import Wire
 
 CARDS, CONNECTIONS, ROUNDS = 10_000, 16, 3
 WRITE = "comment, on disk before the reply"
-_LENGTH = re.compile(rb"content-length: (\d+)")
 
 
 def run(scratch):
@@ -39,35 +35,16 @@ def run(scratch):
 
 
 def requests_a_second(daemon, request, seconds=2):
-    """On bare sockets, because a client library would be slower than the server."""
     token, cards = read_token(daemon.home.workspace_token), count(step=37)
-
-    def send(connection):
-        method, route, body = request(1 + next(cards) % CARDS)
-        content = orjson.dumps(body) if body else b""
-        head = (
-            f"{method} /v1{route} HTTP/1.1\r\nHost: hive\r\nAuthorization: Bearer {token}\r\n"
-            f"Content-Length: {len(content)}\r\n\r\n"
-        )
-        connection.sendall(head.encode() + content)
-
     with ExitStack() as stack, selectors.DefaultSelector() as selector:
         for _ in range(CONNECTIONS):
-            address = ("127.0.0.1", daemon.discovery["port"])
-            connection = stack.enter_context(socket.create_connection(address))
-            selector.register(connection, selectors.EVENT_READ)
-            send(connection)
+            wire = stack.enter_context(Wire(daemon, token))
+            selector.register(wire, selectors.EVENT_READ)
+            wire.ask(*request(1 + next(cards) % CARDS))
         answered, start = 0, time.perf_counter()
         while (taken := time.perf_counter() - start) < seconds:
             for key, _ in selector.select():
-                _read_reply(key.fileobj)
+                key.fileobj.reply()
                 answered += 1
-                send(key.fileobj)
+                key.fileobj.ask(*request(1 + next(cards) % CARDS))
     return answered / taken
-
-
-def _read_reply(connection):
-    head, _, body = connection.recv(65536).partition(b"\r\n\r\n")
-    assert head.startswith(b"HTTP/1.1 200"), head + body
-    if missing := int(_LENGTH.search(head)[1]) - len(body):
-        connection.recv(missing, socket.MSG_WAITALL)
