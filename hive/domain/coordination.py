@@ -8,7 +8,7 @@ from hive.domain.deliveries import doorbells, endings, loop_wakes
 from hive.domain.deliveries.events import DeliveryEnded, DeliveryMade, DeliveryReceived
 from hive.domain.lanes import reactions as lanes
 from hive.domain.lanes import run_control
-from hive.domain.lanes.events import LaneHappened
+from hive.domain.lanes.events import LaneHappened, LanePlanned
 from hive.domain.merge_slots.decisions import slot_timers
 from hive.domain.transaction import Reaction
 from hive.domain.watches import reactions as watches
@@ -24,6 +24,7 @@ REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
     ),
     (loop_wakes.pass_on_decision, (card.DecisionRecorded, card.DecisionChanged)),
     (lanes.card_changed, (card.CardEvent,)),
+    (lanes.lane_planned, (LanePlanned,)),
     (lanes.member_removed, (agent.AgentRemoved,)),
     (run_control.resume_when_unblocked, (card.CardUnblocked,)),
     (run_control.note_answer, (TurnEnded,)),

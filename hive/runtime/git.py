@@ -60,6 +60,10 @@ class Git:
     async def succeeds(self, *arguments: str) -> bool:
         return (await self.attempt(*arguments)).returncode == 0
 
+    async def paths(self, *diff: str) -> list[str]:
+        listed = await self.run(*diff, "--name-only", "--no-renames", "-z")
+        return listed.split("\0")[:-1]
+
     async def commit_of(self, name: str) -> str | None:
         found = await self.attempt(
             "rev-parse", "-q", "--verify", "--end-of-options", f"{name}^{{commit}}"

@@ -1,6 +1,5 @@
 """Keeps each driven lane going: asks the driver after every change, and runs its git steps."""
 
-import logging
 from functools import partial
 
 import trio
@@ -13,13 +12,11 @@ from hive.domain.lanes.views import live_card
 from hive.domain.transaction import Transaction
 from hive.domain.wording import numbers
 from hive.engine.engine import Engine
-from hive.errors import HiveError, first_cause
 from hive.log.events import Record
 from hive.log.filters import card_tag
+from hive.runtime.faults import explain
 from hive.runtime.lane_steps import LaneSteps, Report
 from hive.runtime.worktrees import Worktrees
-
-logger = logging.getLogger(__name__)
 
 
 def lane_topics(lane: Lane) -> list[str]:
@@ -64,7 +61,7 @@ class LaneRuns:
                 try:
                     await self._one_step(workspace, lane_id)
                 except Exception as error:
-                    reason = _explain(first_cause(error))
+                    reason = explain(error)
                     await self._report(
                         workspace, lane_id, None, partial(Driver.pause, reason=reason)
                     )
@@ -151,10 +148,3 @@ class LaneRuns:
         return LaneSteps(
             self._worktrees.git(workspace_id, lane.project), builder.worktree, lane.run, message
         )
-
-
-def _explain(error: BaseException) -> str:
-    if isinstance(error, HiveError):
-        return str(error)
-    logger.error("A lane's step failed", exc_info=error)
-    return f"Unexpected fault: {error!r}."

@@ -19,6 +19,8 @@ _OUTPUT_SHOWN = 6000
 _MOST_LEFTOVERS = 500
 # The user's own git, or one from before a crash, may hold the index for a moment.
 _LANDING_PAUSES = (0.2, 1, 0)
+# Set while the merge in a worktree is Hive's trial, and not a conflict that someone is resolving.
+_TRIAL = "refs/worktree/hive-trial"
 
 
 @dataclass(frozen=True)
@@ -40,6 +42,7 @@ class LaneSteps:
         if self.run.merge:
             await self._base_commit()
         if self.worktree and await self.project.commit_of(self._base):
+            await self._end_trial()
             await catch_up(self.project, self.worktree.path, self._base)
         return Driver.next_card
 
@@ -62,7 +65,7 @@ class LaneSteps:
         The commit is made from the very tree that was checked, and nothing points to it yet.
         """
         git = await self._work.with_identity()
-        await self._abort_merge()
+        await self._end_trial()
         base, head = await self._base_commit(), await git.run("rev-parse", "HEAD")
         if self.run.approved not in (None, head) and not await git.contains(base, head):
             return Driver.review_again
@@ -74,7 +77,7 @@ class LaneSteps:
             tree, failure = await self._try_merge(git, base)
         finally:
             with trio.move_on_after(30, shield=True):
-                await self._abort_merge()
+                await self._end_trial()
         if tree is None or failure:
             how = f"Run `git merge {self.run.base}` in your worktree, fix that, and commit."
             return lambda driver: driver.set_back(f"{failure}\n\n{how}")
@@ -98,9 +101,8 @@ class LaneSteps:
                 (each for each in await git.checkouts() if each.branch == self.run.base), None
             )
             if open_in is None:
-                done = await git.attempt(
-                    "update-ref", "-m", "hive: merge", self._base, commit, parent
-                )
+                # Unlike update-ref, this refuses a branch that is being rebased.
+                done = await git.attempt("fetch", "--no-tags", ".", f"{commit}:{self._base}")
             else:
                 safely = ("--ff-only", "--no-autostash", "--no-overwrite-ignore")
                 done = await git.at(open_in.path).attempt("merge", "-q", *safely, commit)
@@ -114,18 +116,27 @@ class LaneSteps:
 
     async def _try_merge(self, git: Git, base: str) -> tuple[str | None, str | None]:
         """The merged tree, and what is wrong with it."""
+        await git.run("update-ref", _TRIAL, base)
         merging = await git.attempt("merge", "-q", "--no-commit", "--no-ff", "--no-autostash", base)
         if merging.returncode:
-            files = await git.run("diff", "--name-only", "--diff-filter=U")
-            said = ", ".join(files.splitlines()[:20]) or merging.stderr.strip()[:600]
+            files = await git.paths("diff", "--diff-filter=U")
+            said = ", ".join(files[:20]) or merging.stderr.strip()[:600]
             return None, f"The branch conflicts with {self.run.base}: {said}"
         tree = await git.run("write-tree")
         failure = await self._check_failure()
         return tree, failure and f"With {self.run.base} merged in: {failure}"
 
-    async def _abort_merge(self) -> None:
-        if await self._work.commit_of("MERGE_HEAD"):
-            await self._work.run("merge", "--abort")
+    async def _end_trial(self) -> None:
+        git = self._work
+        if (tried := await git.commit_of(_TRIAL)) is None:
+            return
+        if await git.commit_of("MERGE_HEAD") == tried:
+            # git takes no merge back while the check's changes to merged files are in the way.
+            changed = await git.paths("diff-files", "--diff-filter=u")
+            if touched := set(changed) & set(await git.paths("diff", "--cached")):
+                await git.attempt("checkout-index", "-fu", "--", *touched)
+            await git.run("merge", "--abort")
+        await git.run("update-ref", "-d", _TRIAL)
 
     async def _base_commit(self) -> str:
         if is_repository(self.project.folder) and (

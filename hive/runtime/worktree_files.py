@@ -4,13 +4,19 @@ import filecmp
 import shutil
 from pathlib import Path
 
+from hive.errors import Invalid
+
 
 def copy_missing(project: str, worktree: str, patterns: str) -> None:
     root = Path(project)
     for pattern in filter(None, map(str.strip, patterns.split(","))):
         if pattern.startswith("/") or ".." in Path(pattern).parts:
             continue
-        for source in root.glob(pattern):
+        try:
+            sources = list(root.glob(pattern))
+        except (ValueError, IndexError):
+            raise Invalid(f'project.worktreeCopy has a bad pattern: "{pattern}".') from None
+        for source in sources:
             target = Path(worktree, source.relative_to(root))
             if source.is_file() and not (target.exists() or target.is_symlink()):
                 target.parent.mkdir(parents=True, exist_ok=True)

@@ -12,8 +12,9 @@ from hive.domain.agents.worktrees import WorktreeChoice, planned_place, require_
 from hive.domain.settings.values import Settings
 from hive.domain.transaction import Transaction
 from hive.engine.engine import Engine
-from hive.errors import Conflict, HiveError, NotFound
+from hive.errors import Conflict, NotFound
 from hive.log.events import Record
+from hive.runtime.faults import explain
 from hive.runtime.folders import current_branch, is_repository
 from hive.runtime.git import Checkout, Git
 from hive.runtime.launches import Launches
@@ -163,8 +164,8 @@ class Worktrees:
         problem = None
         try:
             await self._make(workspace, agent)
-        except HiveError as error:
-            problem = str(error)
+        except Exception as error:
+            problem = explain(error)
 
         def record(tx: Transaction) -> None:
             if (found := self._agent(workspace, agent)) and found.worktree:

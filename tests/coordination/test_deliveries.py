@@ -184,3 +184,27 @@ async def test_a_read_whose_reply_was_lost_can_be_repeated(team, autojump_clock)
 
     assert first == second
     assert first["items"][0]["text"] == "Hello"
+
+
+async def test_a_verdicts_wake_outlasts_the_move_that_follows_it(team, autojump_clock):
+    ann, rex = await team.busy("Ann"), await team.busy("Rex")
+    await team.cards(1, column="review", agent="Ann")
+
+    for change in ({"review": "start"}, {"review": "passed"}, {"column": "passed"}):
+        await rex.patch("/tasks/1", **change)
+
+    assert "Rex (web) passed it" in await team.woken(ann)
+
+
+async def test_a_watch_that_has_rung_for_the_last_time_covers_no_loop_wake(team, autojump_clock):
+    ann, rex = await team.agent("Ann"), await team.busy("Rex")
+    await team.cards(1, column="review", agent="Ann")
+    await ann.post("/tasks/wait", wake=True, cards=[1])
+    await rex.patch("/tasks/1", review="start", comment="Looking")
+    await trio.sleep(60)
+    assert len(await team.prompts("Ann")) == 2
+
+    await rex.patch("/tasks/1", review="failed")
+    await trio.sleep(60)
+
+    assert "(m2)" in (await team.prompts("Ann"))[2]

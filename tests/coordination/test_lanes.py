@@ -76,3 +76,16 @@ async def test_a_merge_that_nobody_makes_stalls(team, autojump_clock):
     assert await team.woken(boss) == ""
     await trio.sleep(60)
     assert "its merge is stalled: Ann is idle" in await team.woken(boss)
+
+
+async def test_whether_a_merge_is_due_follows_the_lanes_own_changes(team, autojump_clock):
+    ann, boss = await team.agent("Ann"), await team.agent("Boss")
+    await team.cards(1, column="passed")
+    await boss.post("/tasks/wait", wake=True, lanes=["all"])
+    await ann.post("/lanes", cards=[1, 99])
+    assert "its merge is due" in await team.woken(boss)
+
+    await boss.post("/tasks/wait", wake=True, lanes=["all"])
+    await ann.post("/lanes", cards=[99])
+    await trio.sleep(11 * 60)
+    assert await team.woken(boss) == ""

@@ -1,5 +1,9 @@
 """`hive lanes run` on a real daemon and real git."""
 
+from subprocess import CalledProcessError
+
+import pytest
+
 from tests.support.daemon import eventually
 from tests.support.lanes import AGENTS, BUILDER, COMMIT, columns, commit, merges, staff
 
@@ -146,3 +150,57 @@ def test_it_waits_its_turn_at_the_slot_and_an_exec_agent_can_review(repo):
     assert repo.run("inbox", "--wait", "--timeout", 0, **me).returncode == 3
     assert repo.run("tasks", "wait", 1, "--timeout", 0).returncode == 3
     assert "#1 is in Done" in repo.hive("tasks", "wait", 1, "--column", "Done")
+
+
+def test_a_check_that_rewrites_merged_files_does_not_jam_the_merge(repo):
+    worktree = staff(repo, "good")
+    repo.hive(*RUN)
+    commit(repo, "theirs.txt", "theirs\n")
+
+    repo.hive(*RUN, "--merge", "--check", "echo formatted >> theirs.txt")
+
+    assert (repo.folder / "theirs.txt").read_text() == "theirs\n"
+    assert (len(merges(repo)), repo.git("status", "--porcelain", cwd=worktree)) == (1, "")
+
+
+def test_a_conflict_that_the_user_is_resolving_is_left_alone(repo):
+    worktree = staff(repo, "good")
+    repo.hive(*RUN)
+    commit(repo, "1.txt", "theirs\n")
+    with pytest.raises(CalledProcessError):
+        repo.git("merge", "main", cwd=worktree)
+    (worktree / "1.txt").write_text("An hour of resolving")
+    repo.git("add", "1.txt", cwd=worktree)
+
+    stopped = repo.run(*RUN, "--merge", "--rounds", 1)
+
+    assert "uncommitted work: 1.txt" in stopped.stderr
+    assert (worktree / "1.txt").read_text() == "An hour of resolving"
+
+
+def test_a_base_that_is_being_rebased_is_not_moved(repo):
+    staff(repo, "good")
+    before = commit(repo, "mine.md", "Mine")
+    with pytest.raises(CalledProcessError):
+        repo.git("rebase", "--exec", "false", "HEAD~")
+
+    assert "main was left as it is" in repo.run(*RUN, "--merge").stderr
+    assert (repo.git("rev-parse", "main"), columns(repo)) == (before, ["passed"])
+
+    repo.git("rebase", "--abort")
+    repo.hive("lanes", "resume", lane(repo)["id"])
+    assert len(merges(repo)) == 1
+
+
+def test_a_card_taken_out_of_passed_is_not_merged(repo):
+    staff(repo, "good", "good")
+    me = {"env": repo.session("Me")}
+    repo.hive("slot", "claim", **me)
+    started = repo.hive("lanes", "run", 1, 2, *AGENTS, "--merge", "--detach")
+    eventually(lambda: repo.http().get("/projects/work/merge-slot").json()["waiting"])
+
+    repo.hive("tasks", "move", 1, "hold")
+    repo.hive("slot", "release", **me)
+
+    assert "#1 was put On Hold" in repo.run("lanes", "follow", started).stderr
+    assert (columns(repo), merges(repo)) == (["hold", "passed"], [])

@@ -44,5 +44,9 @@ def test_a_failed_set_up_adds_no_agent_and_its_worktree_is_used_again(repo):
     assert repo.json("agents", "list") == []
 
     repo.hive("settings", "reset", "project.worktreeSetup")
+    repo.hive("settings", "set", "project.worktreeCopy", ".")
+    assert 'bad pattern: "."' in repo.run(*start).stderr
+
+    repo.hive("settings", "reset", "project.worktreeCopy")
     assert repo.json(*start)["added"] is True
     assert [each["agent"] for each in repo.json("worktrees", "list")] == ["Ann"]

@@ -65,7 +65,9 @@ def test_hive_drives_the_lane(node, model):
         )
     model.on(FINDING, write(2, again=True), "Fixed.")
 
-    story = node.hive("lanes", "run", *CARDS, *AGENTS, "--check", "ls *.txt", "--merge", timeout=500)
+    story = node.hive(
+        "lanes", "run", *CARDS, *AGENTS, "--check", "ls *.txt", "--merge", timeout=500
+    )
 
     assert f"#2 goes back: It failed review: {FINDING}" in story
     assert_merged_after_one_failed_review(node)
@@ -76,7 +78,9 @@ def test_the_agents_drive_it_through_watches_and_the_inbox(node, model):
     model.otherwise = lambda asked: (builder if "You build" in asked.text else reviewer)(asked)
 
     node.hive("agents", "start", "R", "--prompt", "You review B's cards. Use card-loop.")
-    eventually(lambda: node.http().get("/projects/work/agents/R").json()["status"] == "watching", 90)
+    eventually(
+        lambda: node.http().get("/projects/work/agents/R").json()["status"] == "watching", 90
+    )
     node.hive("agents", "start", "B", "--prompt", "You build cards 1, 2 and 3. Use card-loop.")
     eventually(lambda: model.errors or (builder.done and reviewer.done), 400)
 

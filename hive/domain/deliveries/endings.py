@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from hive.domain.agents.events import SessionStarted
 from hive.domain.board.events import CardEvent
-from hive.domain.board.journal import entries_since
+from hive.domain.board.journal import Entry, entries_since
 from hive.domain.board.model import TITLES, Card
 from hive.domain.deliveries.events import DeliveryEnded
 from hive.domain.deliveries.model import Delivery
@@ -70,6 +70,13 @@ def _overtaken(workspace: Workspace, delivery: Delivery, card: Card | None) -> s
             return f"{entry.detail} review"
         if entry.kind == "review" and delivery.loop:
             return "is being reviewed"
-        if entry.kind == "column" and (delivery.loop or entry.detail not in ("doing", "review")):
+        if entry.kind == "column" and not _outlasts(delivery, entry):
             return f"moved to {TITLES[card.column]}"
     return None
+
+
+def _outlasts(delivery: Delivery, move: Entry) -> bool:
+    if delivery.loop == "verdict":
+        # Another's move that follows from the verdict still leaves the builder untold.
+        return move.actor != delivery.agent and move.detail in ("doing", "passed", "done")
+    return delivery.loop is None and move.detail in ("doing", "review")

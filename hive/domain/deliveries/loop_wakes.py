@@ -1,5 +1,7 @@
 """Deliveries that the board makes with no watch: for a review, a verdict and a decision."""
 
+from hive.domain.agents.model import Agent
+from hive.domain.agents.status import live_watch
 from hive.domain.board.events import CardEvent, DecisionChanged, DecisionRecorded, ReviewDecided
 from hive.domain.board.journal import entries_since
 from hive.domain.board.model import Card
@@ -37,7 +39,7 @@ def wake_the_other_side(tx: Transaction, record: Record) -> None:
         or agent.id == actor_key(record.actor)
         or (lane and lane.driven)
         or not Settings(tx.state, workspace, card.project).on("project.loopWakes")
-        or _watch_covers(workspace, agent.id, card, event)
+        or _watch_covers(workspace, agent, card, event)
     ):
         return
     for older in workspace.mail.unread_by(agent.id):
@@ -63,8 +65,8 @@ def pass_on_decision(tx: Transaction, record: Record) -> None:
             deliver(tx, workspace, agent, "answer", text, card=card.number, sender="the user")
 
 
-def _watch_covers(workspace: Workspace, agent: str, card: Card, event: CardEvent) -> bool:
-    watch = workspace.watches.by_agent.get(agent)
+def _watch_covers(workspace: Workspace, agent: Agent, card: Card, event: CardEvent) -> bool:
+    watch = live_watch(workspace, agent)
     if watch is None or card.number not in watch.cards:
         return False
     return event.mark() in [(each.kind, each.detail) for each in entries_for(watch, card)]

@@ -14,7 +14,7 @@ from hive.domain.board import reviews
 from hive.domain.board.editing import change_card
 from hive.domain.board.events import ReviewStarted
 from hive.domain.board.journal import Entry, entries_since
-from hive.domain.board.model import Card
+from hive.domain.board.model import TITLES, Card
 from hive.domain.board.requests import CardChange
 from hive.domain.board.views import latest_comment
 from hive.domain.lanes import briefs
@@ -79,9 +79,9 @@ class Driver:
         else:
             self._step("review", self.run.card)
 
-    def set_back(self, why: str, *, comment: bool = True) -> None:
-        """Send the card back to its builder; at the merge, that is the last card."""
-        card = self._card() or next(reversed(self._cards()), None)
+    def set_back(self, why: str, card: Card | None = None, *, comment: bool = True) -> None:
+        """Send a card back to its builder: by default the current one, or at the merge the last."""
+        card = card or self._card() or next(reversed(self._cards()), None)
         if card is None:
             self.next_card()
             return
@@ -101,8 +101,9 @@ class Driver:
             self._step("check", card.number)
 
     def merge_prepared(self, commit: str) -> None:
-        self._emit(MergePrepared(self.lane.id, commit))
-        self._step("land")
+        if not self._send_back_withdrawn():
+            self._emit(MergePrepared(self.lane.id, commit))
+            self._step("land")
 
     def base_moved(self) -> None:
         self._step("merge")
@@ -206,6 +207,8 @@ class Driver:
     def _queue(self) -> None:
         lane, base = self.lane, self.run.base or ""
         slot = self.workspace.merge_slots.get(lane.project, base)
+        if self._send_back_withdrawn():
+            return
         if slot.held_by(lane.id):
             self._step("merge")
         elif slot.claim_of(lane.id) is None:
@@ -213,6 +216,14 @@ class Driver:
                 lane.project, base, lane.id, f"Hive ({lane.id})", lane.cards[:20], None
             )
             queue(self.tx, self.workspace, queued)
+
+    def _send_back_withdrawn(self) -> bool:
+        """Taking a card out of Passed withdraws its pass, so it must not be merged as it is."""
+        card = next((each for each in self._cards() if each.column not in ("passed", "done")), None)
+        if card:
+            why = f"It was moved to {TITLES[card.column]} after it passed."
+            self.set_back(why, card, comment=False)
+        return card is not None
 
     @property
     def _builder(self) -> Agent:

@@ -11,7 +11,7 @@ from hive.domain.board.moves import CardMoved
 from hive.domain.board.stalls import Stall, stall_of
 from hive.domain.callers import actor_key
 from hive.domain.lanes.decisions import close_lane
-from hive.domain.lanes.events import LaneHappened, LaneRecovered
+from hive.domain.lanes.events import LaneHappened, LanePlanned, LaneRecovered
 from hive.domain.lanes.model import Happening, Lane
 from hive.domain.lanes.views import lane_cards, live_card
 from hive.domain.state import State
@@ -32,15 +32,16 @@ def card_changed(tx: Transaction, record: Record) -> None:
         by = actor_key(record.actor)
         if live_card(workspace, lane, event.card) and (found := _news(event, record.actor["name"])):
             tx.emit(workspace.id, LaneHappened(lane.id, *found, by))
-        columns = {each["column"] for each in lane_cards(workspace, lane)} - {"gone"}
-        due = "passed" in columns and columns <= {"passed", "done"}
-        if due and _MERGE_DUE not in lane.standing:
-            text = "all its cards passed: its merge is due"
-            tx.emit(workspace.id, LaneHappened(lane.id, "merge-due", text, by, _MERGE_DUE))
-        elif not due and _MERGE_DUE in lane.standing:
-            tx.emit(workspace.id, LaneRecovered(lane.id, _MERGE_DUE))
-        if columns == {"done"} and not lane.driven:
+        _note_merge_due(tx, workspace, lane, by)
+        if _columns(workspace, lane) == {"done"} and not lane.driven:
             close_lane(tx, workspace, lane, None)
+
+
+def lane_planned(tx: Transaction, record: Record) -> None:
+    workspace, event = tx.state.workspaces[record.subject], record.event
+    assert isinstance(event, LanePlanned)
+    if lane := workspace.lanes.running.get(event.lane):
+        _note_merge_due(tx, workspace, lane, actor_key(record.actor))
 
 
 def member_removed(tx: Transaction, record: Record) -> None:
@@ -60,6 +61,19 @@ def stall_timers(state: State, workspace: Workspace) -> Iterator[Timer]:
         for key in lane.standing:
             if key != _MERGE_DUE and key not in stalls:
                 yield Timer(0, partial(_forget, workspace, lane, key))
+
+
+def _columns(workspace: Workspace, lane: Lane) -> set[str]:
+    return {each["column"] for each in lane_cards(workspace, lane)} - {"gone"}
+
+
+def _note_merge_due(tx: Transaction, workspace: Workspace, lane: Lane, by: str) -> None:
+    due = _columns(workspace, lane) - {"done"} == {"passed"}
+    if due and _MERGE_DUE not in lane.standing:
+        text = "all its cards passed: its merge is due"
+        tx.emit(workspace.id, LaneHappened(lane.id, "merge-due", text, by, _MERGE_DUE))
+    elif not due and _MERGE_DUE in lane.standing:
+        tx.emit(workspace.id, LaneRecovered(lane.id, _MERGE_DUE))
 
 
 def _news(event: CardEvent, by: str) -> tuple[Happening, str] | None:
@@ -95,7 +109,7 @@ def _stalls(workspace: Workspace, lane: Lane) -> Iterator[tuple[str, Stall]]:
         )
     else:
         return
-    since = max(since, *(card.entered_at for card in cards))
+    since = max([since, *(card.entered_at for card in cards)])
     yield "its merge", Stall(millis(since) + MERGE_STALLS_AFTER, lambda now: why)
 
 

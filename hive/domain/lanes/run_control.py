@@ -47,6 +47,8 @@ def start_run(tx: Transaction, workspace: Workspace, request: RunLane, branch: s
             raise Conflict(f"#{card.number} is On Hold. Move it to Todo first.")
     if all(card.column == "done" for card in cards):
         raise Conflict("Those cards are all in Done already.")
+    if builder.worktree and not builder.worktree.ready:
+        raise Conflict(f"{builder.name}'s worktree is still being set up.")
     base = request.base or (builder.worktree and builder.worktree.base) or branch
     style: MergeStyle | None = None
     if request.merge:

@@ -65,3 +65,12 @@ async def test_replies_are_bounded_and_say_how_to_go_on(cli):
     assert re.findall(r"^#(\d+)", listed, re.MULTILINE) == [str(n) for n in range(1, 231)]
     assert " of 230." in listed
     assert card.count("Q") == 20_000
+
+
+async def test_an_agents_tools_are_defined_in_9000_characters(cli):
+    async with mcp_session(cli, cli.session("Counter")) as session:
+        listed = (await session.list_tools()).tools
+
+    sent = [each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in listed]
+    assert {"hive_inbox", "hive_lane", "hive_notify"} < {each["name"] for each in sent}
+    assert len(json.dumps(sent, separators=(",", ":"))) <= 9000
