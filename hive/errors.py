@@ -6,7 +6,7 @@ from typing import Any
 class HiveError(Exception):
     status = 500
 
-    def __init__(self, message: str, **details: Any) -> None:
+    def __init__(self, message: str, /, **details: Any) -> None:
         super().__init__(message)
         self.details = details
 
@@ -45,6 +45,31 @@ class Failure(HiveError):
 
 class NotSaved(Failure):
     """The log could not be written, so nothing changed."""
+
+
+class Unavailable(HiveError):
+    status = 503
+
+
+class Elsewhere(Unavailable):
+    """Only that node can do this. In a route, it sends the request there."""
+
+    def __init__(self, node: str, workspace: str | None = None) -> None:
+        super().__init__(f"Only the node {node} can do that.")
+        self.node, self.workspace = node, workspace
+
+
+class Queued(HiveError):
+    """No failure: the change is recorded, and waits for its workspace's home."""
+
+    status = 202
+
+
+def refusal(status: int, message: str, **details: Any) -> HiveError:
+    """An error that was raised on another node, or in the daemon."""
+    error = HiveError(message, **details)
+    error.status = status
+    return error
 
 
 def first_cause(error: BaseException) -> BaseException:

@@ -10,7 +10,7 @@ from hive.domain.state import State
 
 def digest(state: State) -> str:
     """Covers what is replicated, so nodes that have converged give the same one."""
-    return _hash(state.workspaces, shared_chats(state))
+    return _hash(state.workspaces, state.cluster, shared_chats(state))
 
 
 def fingerprint(state: State) -> str:

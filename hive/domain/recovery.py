@@ -11,7 +11,7 @@ def close_open_work(tx: Transaction, *, crashed: bool) -> None:
     """A session of `hive agents exec` is no child of the daemon, so it outlives a crash."""
     for conversation in tx.state.conversations.values():
         abandon_turns(tx, conversation, "interrupted", "Hive stopped before this turn ended.")
-    for workspace in tx.state.workspaces.values():
+    for workspace in tx.state.hosted():
         for agent in workspace.agents.values():
             if agent.session and (agent.session.conversation or not crashed):
                 doubt_offers(tx, workspace, agent, "Hive restarted")

@@ -53,7 +53,7 @@ def reactions(kind: str) -> tuple[Reaction, ...]:
 
 
 def timers(state: State) -> Iterator[Timer]:
-    for workspace in state.workspaces.values():
+    for workspace in state.hosted():
         for source in _TIMERS:
             yield from source(state, workspace)
 

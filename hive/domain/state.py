@@ -1,24 +1,30 @@
 """Everything that is folded from the log."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
 from hive.domain.assets.model import Assets
+from hive.domain.cluster.model import LocalCluster, Membership
 from hive.domain.conversations.index import ChatIndex
 from hive.domain.conversations.model import Conversation, LocalChats
 from hive.domain.progress.model import RunText
 from hive.domain.settings.catalog import Value
+from hive.domain.subjects import StreamOpened, is_workspace
 from hive.domain.workspace import Workspace
 from hive.log.codec import DamagedLog
 from hive.log.events import Record, UnknownEvent
 
+History = Callable[[], Iterable[Record]]
+"""Gives the records again from the start, for when a workspace's history forks."""
 
-@dataclass(slots=True)
+FOLD_ERRORS = (LookupError, AttributeError, TypeError, ValueError, AssertionError)
+
+
+@dataclass(frozen=True, slots=True)
 class Head:
-    """The end of a subject's newest stream."""
+    """The stream that a subject's next event follows: a workspace's highest term, else our own."""
 
     stream: str
-    version: int
     term: int
 
 
@@ -38,6 +44,7 @@ class Local:
     """By workspace and path: the revision that a note's file had when it was last synced."""
     run_texts: dict[str, RunText] = field(default_factory=dict)
     chats: LocalChats = field(default_factory=LocalChats)
+    cluster: LocalCluster = field(default_factory=LocalCluster)
 
 
 @dataclass(slots=True)
@@ -45,7 +52,14 @@ class State:
     position: int = 0
     last_command: str = ""
     """With `position`, it ties a snapshot to the log that it came from."""
+    versions: dict[str, int] = field(default_factory=dict)
+    """The last version of every stream."""
     heads: dict[str, Head] = field(default_factory=dict)
+    terms: dict[str, dict[str, str | None]] = field(default_factory=dict)
+    """For each workspace, its streams and the event that each continues."""
+    closed: set[str] = field(default_factory=set)
+    """Terms below their workspace's highest. What more comes on them is outside its history."""
+    cluster: Membership = field(default_factory=Membership)
     unreadable: dict[str, str] = field(default_factory=dict)
     """For each node that wrote events of a newer Hive, the name of one."""
     workspaces: dict[str, Workspace] = field(default_factory=dict)
@@ -54,25 +68,95 @@ class State:
     chats: ChatIndex = field(default_factory=ChatIndex)
     local: Local = field(default_factory=Local)
 
-    def open_stream(self, record: Record, term: int) -> None:
-        self.heads[record.subject] = Head(record.stream, 0, term)
+    def hosts(self, workspace: Workspace) -> bool:
+        """Only its home writes to a workspace, and runs its effects and timers."""
+        return workspace.home == self.local.node
 
-    def evolve(self, record: Record) -> None:
-        event = record.event
-        event.fold(self, record)
-        if type(event) is UnknownEvent:
+    def hosted(self) -> list[Workspace]:
+        return [each for each in self.workspaces.values() if self.hosts(each)]
+
+    def last_event(self, stream: str) -> str:
+        return f"{stream}@{self.versions[stream]}"
+
+    def ancestry(self, stream: str) -> dict[str, int]:
+        """The history that ends with a workspace's stream: each stream's last version in it."""
+        continues = self.terms[stream.partition("/")[0]]
+        found = {stream: self.versions[stream]}
+        while earlier := continues[stream]:
+            stream, _, version = earlier.rpartition("@")
+            found[stream] = int(version)
+        return found
+
+    def outside(self, workspace: str) -> int:
+        """How many of a workspace's events are not in its live history."""
+        live = self.ancestry(self.heads[workspace].stream)
+        return sum(self.versions[each] - live.get(each, 1) for each in self.terms[workspace])
+
+    def evolve(self, record: Record, history: History | None = None) -> None:
+        stream, event = record.stream, record.event
+        if record.version != self.versions.get(stream, 0) + 1:
+            raise ValueError(f"{record.id} follows version {self.versions.get(stream, 0)}")
+        self.versions[stream] = record.version
+        if record.version == 1:
+            self._open(record, history)
+        elif type(event) is UnknownEvent:
             self.unreadable[record.node] = f"{event.stored_kind}, schema {event.stored_schema}"
-        head = self.heads[record.subject]
-        if record.version != head.version + 1:
-            raise ValueError(f"{record.id} follows version {head.version} of its stream")
-        head.version = record.version
+        elif stream not in self.closed:
+            try:
+                event.fold(self, record)
+            except FOLD_ERRORS:
+                # What follows a newer Hive's event may rest on it, and must still be passed on.
+                if record.node not in self.unreadable:
+                    raise
         self.position = record.position
         self.last_command = record.command
 
-    def replay(self, records: Iterable[Record]) -> "State":
+    def replay(self, records: Iterable[Record], history: History | None = None) -> "State":
         for record in records:
             try:
-                self.evolve(record)
-            except (LookupError, AttributeError, TypeError, ValueError, AssertionError) as error:
+                self.evolve(record, history)
+            except FOLD_ERRORS as error:
                 raise DamagedLog(record.position, error) from error
         return self
+
+    def _open(self, record: Record, history: History | None) -> None:
+        opened, subject = record.event, record.subject
+        if not isinstance(opened, StreamOpened):
+            raise ValueError(f"{record.stream} does not begin with stream.opened")
+        head = self.heads.get(subject)
+        if not is_workspace(subject):
+            if self.local.node in ("", record.node):
+                self.heads[subject] = Head(record.stream, opened.term)
+            return
+        earlier, _, version = (opened.continues or "").rpartition("@")
+        terms = self.terms.setdefault(subject, {})
+        if (head or earlier) and (earlier not in terms or int(version) > self.versions[earlier]):
+            raise ValueError(f"{record.stream} continues {opened.continues}, which is not here")
+        terms[record.stream] = opened.continues
+        # A stream's id has its node next, which breaks a tie.
+        if head and (opened.term, record.stream) < (head.term, head.stream):
+            self.closed.add(record.stream)
+            return
+        self.heads[subject] = Head(record.stream, opened.term)
+        if head:
+            self.closed.add(head.stream)
+            if opened.continues != self.last_event(head.stream):
+                self._fold_again(record, history)
+            self.workspaces[subject].home = record.node
+
+    def _fold_again(self, opened: Record, history: History | None) -> None:
+        """The new term parts from what was folded, so fold the workspace along its ancestry."""
+        if history is None:
+            raise ValueError("its history forks here, and it can't be read a second time")
+        live, subject = self.ancestry(opened.stream), opened.subject
+        again = State(unreadable=self.unreadable)
+        for record in history():
+            if record.position >= opened.position:
+                break
+            asked = (
+                record.event.kind == "request.made" and vars(record.event)["workspace"] == subject
+            )
+            if asked or 1 < record.version <= live.get(record.stream, 0):
+                again.versions[record.stream] = record.version - 1
+                again.evolve(record)
+        self.workspaces[subject] = again.workspaces[subject]

@@ -10,6 +10,12 @@ if TYPE_CHECKING:
 
 LOCAL = "local"
 """The subject of what belongs to this node alone and is never shipped."""
+NODE = "node"
+"""The subject of what a node tells the others: membership, notifications, requests."""
+
+
+def is_workspace(subject: str) -> bool:
+    return subject.startswith("w-")
 
 
 class WorkspaceEvent(Event):
@@ -36,9 +42,6 @@ class StreamOpened(Event):
 
     continues: str | None
     term: int
-
-    def fold(self, state: "State", record: Record) -> None:
-        state.open_stream(record, self.term)
 
 
 @event("node.created")

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from hive.domain.callers import HIVE, Caller
 from hive.domain.state import State
 from hive.domain.subjects import StreamOpened
+from hive.errors import Elsewhere
 from hive.log.events import Event, Record, stream_id
 from hive.times import iso
 
@@ -28,7 +29,7 @@ class Transaction:
         self.node = node
         self.records: list[Record] = []
         self._random = random
-        self._run = run
+        self.run = run
         self._command = random(16)
         self._at = iso(now)
         self._cause: str | None = None
@@ -37,15 +38,31 @@ class Transaction:
         return f"{prefix}-{self._random(digits)}"
 
     def emit(self, subject: str, *events: Event) -> None:
-        stream = stream_id(subject, self.node, self._run)
+        """Raises Elsewhere for a workspace whose home is another node."""
         for each in events:
-            head = self.state.heads.get(subject)
-            if head is None:
-                self._record(stream, 1, StreamOpened(None, 1))
-            elif head.stream != stream:
-                opened = StreamOpened(f"{head.stream}@{head.version}", head.term + 1)
-                self._record(stream, 1, opened)
-            self._record(stream, self.state.heads[subject].version + 1, each)
+            stream = self._stream(subject)
+            self._record(stream, self.state.versions[stream] + 1, each)
+
+    def open_term(self, workspace: str) -> str:
+        """Begin a workspace's next term, which makes this node its home."""
+        head = self.state.heads[workspace]
+        # One run can be the home twice, so the term is part of the stream's name.
+        return self._open(workspace, f"{self.run}.{head.term + 1}")
+
+    def _stream(self, subject: str) -> str:
+        state, own = self.state, stream_id(subject, self.node, self.run)
+        if (workspace := state.workspaces.get(subject)) is None:
+            return own if own in state.versions else self._open(subject, self.run)
+        if workspace.home != self.node:
+            raise Elsewhere(workspace.home, workspace.id)
+        live = state.heads[subject].stream
+        return live if live.startswith(own) else self.open_term(subject)
+
+    def _open(self, subject: str, run: str) -> str:
+        head, stream = self.state.heads.get(subject), stream_id(subject, self.node, run)
+        continues = self.state.last_event(head.stream) if head else None
+        self._record(stream, 1, StreamOpened(continues, head.term + 1 if head else 1))
+        return stream
 
     def react(self, reactions: Callable[[str], Iterable["Reaction"]]) -> None:
         """Run what the command's events trigger, and what that triggers, as Hive."""

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from hive.domain.agents.model import Agent
 from hive.domain.board.model import Board
+from hive.domain.cluster.model import PendingRequest
 from hive.domain.deliveries.model import Mail
 from hive.domain.lanes.model import Lanes
 from hive.domain.merge_slots.model import MergeSlots
@@ -23,6 +24,8 @@ class Workspace:
     path: str
     is_project: bool
     """A git repository is its own one project; any other folder has its subfolders."""
+    home: str = ""
+    """The node that has its folder."""
     revision: int = 0
     """Counts its events. Unlike a position, it is the same on every node."""
     projects: dict[str, Project] = field(default_factory=dict)
@@ -34,6 +37,8 @@ class Workspace:
     mail: Mail = field(default_factory=Mail)
     lanes: Lanes = field(default_factory=Lanes)
     merge_slots: MergeSlots = field(default_factory=MergeSlots)
+    requests: dict[str, PendingRequest] = field(default_factory=dict)
+    """Other nodes' changes that its home has yet to decide."""
     settings: dict[str, Value] = field(default_factory=dict)
 
     def listed_projects(self) -> list[Project]:

@@ -32,6 +32,7 @@ class Engine:
         self._arrived = trio.Event()
         self._answered = trio.Event()
         self._listeners: list[Listener] = []
+        self._foreign_listeners: list[Listener] = []
         self._waits: dict[str, set[trio.Event]] = {}
 
     @property
@@ -69,9 +70,23 @@ class Engine:
             except NotSaved:
                 await trio.sleep(_RETRY_SECONDS)
 
-    def listen(self, listener: Listener) -> None:
-        """Call `listener` after each commit. It must not block."""
+    def listen(self, listener: Listener, *, foreign: bool = False) -> None:
+        """Call `listener`, which must not block, after each of this node's commits.
+
+        With `foreign`, it hears other nodes' events too. An effect seldom should.
+        """
         self._listeners.append(listener)
+        if foreign:
+            self._foreign_listeners.append(listener)
+
+    def arrived(self, records: list[Record]) -> None:
+        """Other nodes' events have been committed."""
+        _tell(self._foreign_listeners, records)
+        # A new term can change anything, and a catch-up has more tags than are worth listing.
+        if len(records) > _LARGEST_GROUP or any(record.version == 1 for record in records):
+            self._wake(list(self._waits))
+        else:
+            self._wake(_topics(records))
 
     async def until(self, topics: Iterable[str], check: Callable[[], T | None]) -> T:
         """Wait until `check` gives something other than None.
@@ -104,15 +119,26 @@ class Engine:
             await trio.lowlevel.checkpoint()
 
     def _publish(self, records: list[Record]) -> None:
-        for listener in self._listeners:
-            try:
-                listener(records)
-            except Exception:
-                logger.exception("A listener failed")
-        topics = {ANY_EVENT}
-        for record in records:
-            topics.add(record.event.tag(record.subject) or ANY_EVENT)
-            topics.add(record.event.kind.partition(".")[0])
-        for topic in topics & self._waits.keys():
-            for woken in self._waits[topic]:
+        _tell(self._listeners, records)
+        self._wake(_topics(records))
+
+    def _wake(self, topics: Iterable[str]) -> None:
+        for topic in topics:
+            for woken in self._waits.get(topic, ()):
                 woken.set()
+
+
+def _tell(listeners: list[Listener], records: list[Record]) -> None:
+    for listener in listeners:
+        try:
+            listener(records)
+        except Exception:
+            logger.exception("A listener failed")
+
+
+def _topics(records: list[Record]) -> set[str]:
+    topics = {ANY_EVENT}
+    for record in records:
+        topics.add(record.event.tag(record.subject) or ANY_EVENT)
+        topics.add(record.event.kind.partition(".")[0])
+    return topics

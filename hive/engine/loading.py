@@ -12,7 +12,7 @@ from pathlib import Path
 
 import hive.domain
 from hive.domain.rules import register_events
-from hive.domain.state import State
+from hive.domain.state import History, State
 from hive.home import Home
 from hive.log.events import Record
 from hive.log.snapshots import Snapshots
@@ -32,11 +32,11 @@ def snapshots_of(home: Home) -> Snapshots:
     return Snapshots(home.snapshots, state_shape())
 
 
-def fold(records: Iterable[Record]) -> State:
+def fold(records: Iterable[Record], history: History | None = None) -> State:
     """State from nothing."""
     register_events()
     with _collector_paused():
-        return State().replay(records)
+        return State().replay(records, history)
 
 
 def load_state(log: EventLog, snapshots: Snapshots) -> tuple[State, int]:
@@ -46,7 +46,7 @@ def load_state(log: EventLog, snapshots: Snapshots) -> tuple[State, int]:
         state = _from_snapshot(log, snapshots) or State()
         start = state.position
         try:
-            return state.replay(log.read(start)), start
+            return state.replay(log.read(start), log.read), start
         finally:
             # Also when the fold fails, since what follows an unknown event can look like damage.
             if unknown := state.unreadable.get(state.local.node):

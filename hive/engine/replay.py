@@ -1,13 +1,14 @@
 """Folding the log again from nothing: to see what happened, and to check the live state."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 import trio
 
 from hive.domain.board.model import ARCHIVE, COLUMNS
 from hive.domain.digest import digest, fingerprint
+from hive.domain.state import History
 from hive.engine.engine import Engine
 from hive.engine.loading import fold
 from hive.log.codec import DamagedLog, parts
@@ -15,15 +16,15 @@ from hive.log.events import Record
 from hive.log.filters import When, up_to
 
 
-def replay(records: Iterable[Record], to: When | None = None) -> dict[str, Any]:
+def replay(history: History, to: When | None = None) -> dict[str, Any]:
     kinds: Counter[str] = Counter()
 
     def counted() -> Iterator[Record]:
-        for record in up_to(records, to):
+        for record in up_to(history(), to):
             kinds[parts(record.event)[0]] += 1
             yield record
 
-    state = fold(counted())
+    state = fold(counted(), history)
     return {
         "events": kinds.total(),
         "digest": digest(state),
@@ -49,7 +50,7 @@ async def verify(engine: Engine) -> dict[str, Any]:
     def problems() -> list[str]:
         found = [f"SQLite finds damage: {line}" for line in log.damage()]
         try:
-            if fingerprint(fold(log.read(until=position))) != live:
+            if fingerprint(fold(log.read(until=position), log.read)) != live:
                 found.append(
                     "A fold from nothing differs from the live state. Run `hive stop`, "
                     "delete snapshots.sqlite in HIVE_HOME, and verify again."

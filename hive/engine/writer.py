@@ -5,15 +5,18 @@ Nothing else runs from the first fold to the commit, so no reader can see what i
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 from hive.domain.callers import HIVE, Caller
 from hive.domain.rules import reactions
 from hive.domain.subjects import LOCAL, NodeCreated
 from hive.domain.transaction import NewId, Transaction
+from hive.engine.arrivals import RefusedBatch, new_records
 from hive.engine.loading import load_state
 from hive.errors import Conflict, NotSaved
-from hive.log.codec import require_storable
+from hive.log.codec import DamagedLog, Shipped, require_storable
+from hive.log.cursors import Cursor
 from hive.log.events import Receipt, Record
 from hive.log.snapshots import Snapshots
 from hive.log.store import EventLog
@@ -52,7 +55,7 @@ class Writer:
         self.clock = clock
         self._snapshots = snapshots
         self._random = random
-        self._run = f"r-{random(8)}"
+        self.run = f"r-{random(8)}"
         self.state, self.snapshot_position = load_state(log, snapshots)
         self.node = self.state.local.node or f"n-{random(8)}"
         log.claim()
@@ -70,7 +73,7 @@ class Writer:
         keyed: dict[str, list[Record]] = {}
         for command in commands:
             tx = Transaction(
-                self.state, command.caller, self.clock(), self._random, self.node, self._run
+                self.state, command.caller, self.clock(), self._random, self.node, self.run
             )
             try:
                 self._decide(command, tx, keyed)
@@ -89,6 +92,31 @@ class Writer:
             self._refold([])
             return []
         return records
+
+    def ingest(self, peer: str, rows: list[Shipped], cursor: Cursor) -> list[Record]:
+        """Fold and commit those of a peer's events that this log lacks, or none of them.
+
+        Gives the ones that took effect: not those outside a workspace's history.
+        """
+        arrivals = new_records(self.state, self.log, rows)
+        records, before = [record for record, _ in arrivals], self.state.position
+        try:
+            self.state.replay(records, lambda: chain(self.log.read(until=before), records))
+            self.log.append_shipped(arrivals, peer, cursor)
+        except Exception as error:
+            self._refold([])
+            if isinstance(error, DamagedLog):
+                raise RefusedBatch(
+                    f"It sent an event that does not fit: {error.__cause__!r}."
+                ) from error
+            raise
+        if self.state.closed.isdisjoint(record.stream for record in records):
+            return records
+        live = {}
+        for workspace in self.state.workspaces:
+            live.update(self.state.ancestry(self.state.heads[workspace].stream))
+        closed = self.state.closed
+        return [e for e in records if e.stream not in closed or e.version <= live.get(e.stream, 0)]
 
     def _decide(self, command: Command, tx: Transaction, keyed: dict[str, list[Record]]) -> None:
         once = command.repeatable

@@ -1,14 +1,25 @@
 """Records as database rows and as the JSON of `hive log`."""
 
-from typing import Any
+from functools import cache
+from typing import Any, NamedTuple
 
 import orjson
+from pydantic import TypeAdapter
 
 from hive.errors import Failure, Invalid
 from hive.log.events import REGISTRY, Data, Event, Record, UnknownEvent
 
 Row = tuple[int, str, int, str, bytes]
 """Position, stream, version, the event's name, and the rest as JSON."""
+
+
+class Shipped(NamedTuple):
+    """A row on its way to another log, where it gets a position."""
+
+    stream: str
+    version: int
+    kind: str
+    body: bytes
 
 
 class DamagedLog(Failure):
@@ -35,6 +46,17 @@ def build_event(kind: str, schema: int, data: Data) -> Event:
     built = object.__new__(cls)
     object.__setattr__(built, "__dict__", data)
     return built
+
+
+def check_fields(event: Event) -> None:
+    """For an event from outside this log. Raises pydantic's ValidationError."""
+    if not isinstance(event, UnknownEvent):
+        _adapter(event.kind).validator.validate_python(vars(event))
+
+
+@cache
+def _adapter(kind: str) -> TypeAdapter[Event]:
+    return TypeAdapter(REGISTRY[kind])
 
 
 def to_row(record: Record) -> Row:

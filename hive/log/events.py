@@ -101,6 +101,8 @@ def event(
 class UnknownEvent(Event):
     """An event of a newer Hive, kept as it came."""
 
+    kind: ClassVar[str] = "unknown"
+
     stored_kind: str
     stored_schema: int
     data: Data

@@ -1,17 +1,16 @@
 """The log as a JSON Lines file: a header, then one event a line."""
 
 from collections.abc import Iterable, Iterator
-from functools import cache
 from pathlib import Path
 from typing import Any
 
 import orjson
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ValidationError
 
 from hive import __version__
 from hive.errors import Invalid
-from hive.log.codec import from_json, to_line
-from hive.log.events import REGISTRY, Actor, Event, Record, UnknownEvent
+from hive.log.codec import check_fields, from_json, to_line
+from hive.log.events import Actor, Record
 from hive.log.store import FORMAT, EventLog, require_format
 
 
@@ -73,11 +72,5 @@ def _checked(shown: dict[str, Any]) -> Record:
     """A file may have been edited, so it is trusted less than the log."""
     _Envelope.model_validate(shown)
     record = from_json(shown)
-    if not isinstance(record.event, UnknownEvent):
-        _adapter(record.event.kind).validate_python(vars(record.event))
+    check_fields(record.event)
     return record
-
-
-@cache
-def _adapter(kind: str) -> TypeAdapter[Event]:
-    return TypeAdapter(REGISTRY[kind])

@@ -8,7 +8,8 @@ from eventsourcing.sqlite import SQLiteApplicationRecorder
 
 from hive import __version__
 from hive.errors import Failure, NotSaved
-from hive.log.codec import Row, from_row, to_row
+from hive.log.codec import Row, from_row, parts, to_row
+from hive.log.cursors import CREATE_CURSORS, SAVE_CURSOR, Cursor
 from hive.log.events import Record
 from hive.log.sqlite import STORE_ERRORS, open_datastore
 
@@ -18,6 +19,11 @@ FORMAT = 1
 END = 2**63 - 1
 _FIRST_PAGE, _LARGEST_PAGE = 64, 1024
 _SELECT = "SELECT rowid, originator_id, originator_version, topic, state FROM stored_events"
+_INSERT = (
+    "INSERT INTO stored_events"
+    " (rowid, originator_id, originator_version, topic, state, tag, receipt)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?)"
+)
 
 
 class NewerLog(Failure):
@@ -39,7 +45,7 @@ class EventLog(SQLiteApplicationRecorder):
     def __init__(self, path: Path, *, writable: bool = True) -> None:
         super().__init__(open_datastore(path, writable=writable))
         self.path = path
-        if self._query("SELECT 1 FROM sqlite_master WHERE name = 'log_format'"):
+        if self.query("SELECT 1 FROM sqlite_master WHERE name = 'log_format'"):
             require_format(path, *self._format())
         elif writable:
             self._create()
@@ -59,6 +65,7 @@ class EventLog(SQLiteApplicationRecorder):
             "ALTER TABLE stored_events ADD COLUMN receipt TEXT",
             "CREATE INDEX by_tag ON stored_events (tag) WHERE tag IS NOT NULL",
             "CREATE INDEX by_receipt ON stored_events (receipt) WHERE receipt IS NOT NULL",
+            CREATE_CURSORS,
             # Every later format keeps this table, so that any build can say who wrote the file.
             "CREATE TABLE log_format (format INTEGER, written_by TEXT)",
             f"INSERT INTO log_format VALUES ({FORMAT}, '{__version__}')",
@@ -75,14 +82,29 @@ class EventLog(SQLiteApplicationRecorder):
     def append(self, records: Sequence[Record]) -> None:
         """Commit all of the records, or none."""
         self._write(
-            "INSERT INTO stored_events"
-            " (rowid, originator_id, originator_version, topic, state, tag, receipt)"
-            " VALUES (?, ?, ?, ?, ?, ?, ?)",
+            _INSERT,
             [
                 (*to_row(each), each.event.tag(each.subject), each.receipt and each.receipt["key"])
                 for each in records
             ],
         )
+
+    def append_shipped(
+        self, arrivals: Sequence[tuple[Record, bytes]], peer: str, cursor: Cursor
+    ) -> None:
+        """Commit a peer's events byte for byte, together with how far its log has been read."""
+        rows = [
+            (e.position, e.stream, e.version, parts(e.event)[0], body, e.event.tag(e.subject), None)
+            for e, body in arrivals
+        ]
+        self._write(_INSERT, rows, (SAVE_CURSOR, (peer, *cursor)))
+
+    def rows(self, after: int, limit: int) -> list[Row]:
+        return self.query(f"{_SELECT} WHERE rowid > ? ORDER BY rowid LIMIT ?", after, limit)
+
+    def command_of(self, stream: str, version: int) -> str:
+        where = "WHERE originator_id = ? AND originator_version = ?"
+        return from_row(self.query(f"{_SELECT} {where}", stream, version)[0]).command
 
     def read(
         self,
@@ -104,7 +126,7 @@ class EventLog(SQLiteApplicationRecorder):
         statement = f"{_SELECT} WHERE {' AND '.join(where)} ORDER BY rowid {order} LIMIT ?"
         size = _FIRST_PAGE
         while True:
-            rows: list[Row] = self._query(statement, after, until, *filters, size)
+            rows: list[Row] = self.query(statement, after, until, *filters, size)
             yield from map(from_row, rows)
             if len(rows) < size:
                 return
@@ -117,17 +139,17 @@ class EventLog(SQLiteApplicationRecorder):
 
     def with_receipt(self, key: str) -> list[Record]:
         """The events of the command that carried this idempotency key."""
-        for first in map(from_row, self._query(f"{_SELECT} WHERE receipt = ?", key)):
+        for first in map(from_row, self.query(f"{_SELECT} WHERE receipt = ?", key)):
             assert first.receipt is not None
             return [first, *self.read(first.position, first.position + first.receipt["events"] - 1)]
         return []
 
     def damage(self) -> list[str]:
         """What SQLite finds wrong with the file's pages and indexes."""
-        return [line for (line,) in self._query("PRAGMA integrity_check") if line != "ok"]
+        return [line for (line,) in self.query("PRAGMA integrity_check") if line != "ok"]
 
     def _format(self) -> tuple[int, str]:
-        [(found, writer)] = self._query("SELECT format, written_by FROM log_format")
+        [(found, writer)] = self.query("SELECT format, written_by FROM log_format")
         return found, writer
 
     def _create(self) -> None:
@@ -136,7 +158,7 @@ class EventLog(SQLiteApplicationRecorder):
         except STORE_ERRORS as error:
             raise Failure(f"Can't create the log {self.path}: {error}.") from error
 
-    def _query(self, statement: str, *parameters: object) -> list[Any]:
+    def query(self, statement: str, *parameters: object) -> list[Any]:
         try:
             with self.datastore.get_connection(commit=False) as connection:
                 cursor = connection.cursor().sqlite_cursor
@@ -145,10 +167,17 @@ class EventLog(SQLiteApplicationRecorder):
         except STORE_ERRORS as error:
             raise Failure(f"Can't read the log {self.path}: {error}.") from error
 
-    def _write(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+    def _write(
+        self,
+        statement: str,
+        rows: Sequence[tuple[object, ...]],
+        *also: tuple[str, tuple[object, ...]],
+    ) -> None:
         try:
             with self.datastore.transaction(commit=True) as cursor:
                 cursor.executemany(statement, rows)
+                for each in also:
+                    cursor.execute(*each)
         except STORE_ERRORS as error:
             raise NotSaved(
                 f"The change was not saved: {error} ({self.path}). "

@@ -21,7 +21,7 @@ class ExternalSessions:
         self._nursery = nursery
         self._holds: Counter[str] = Counter()
         engine.listen(self._committed)
-        for workspace in engine.state.workspaces.values():
+        for workspace in engine.state.hosted():
             for agent in workspace.agents.values():
                 if agent.session and agent.session.conversation is None:
                     self._expect(workspace.id, agent.id, agent.session.run, GRACE_SECONDS)

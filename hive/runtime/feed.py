@@ -50,7 +50,7 @@ class Feed:
         self._progress = progress
         self._readers: set[_Reader] = set()
         self._sessions: SessionNews | None = None
-        engine.listen(self._committed)
+        engine.listen(self._committed, foreign=True)
         progress.on_change, notes.on_skills_change = self._progress_changed, self._skills_changed
 
     async def serve(

@@ -10,7 +10,7 @@ from hive.domain.projects.model import Project
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.engine.engine import Engine
-from hive.errors import Invalid, NotSaved
+from hive.errors import Elsewhere, Invalid, NotSaved
 
 
 def real_path(given: str) -> str:
@@ -83,7 +83,7 @@ class ProjectFinder:
         self._seen: dict[str, tuple[int, int]] = {}
 
     async def refresh(self) -> None:
-        for workspace in list(self._engine.state.workspaces.values()):
+        for workspace in self._engine.state.hosted():
             if not workspace.is_project:
                 await self._refresh(workspace)
 
@@ -103,7 +103,7 @@ class ProjectFinder:
 
             await self._engine.submit(HIVE, add)
             self._seen[workspace.id] = stamp
-        except (OSError, NotSaved):
+        except (OSError, NotSaved, Elsewhere):
             return  # The board stays readable when its folder is gone or the disk is full.
 
 

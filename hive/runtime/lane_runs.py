@@ -7,7 +7,7 @@ import trio
 from hive.domain.lanes.driver import RUNTIME_STEPS, Driver
 from hive.domain.lanes.model import Lane
 from hive.domain.lanes.run_control import too_slow
-from hive.domain.lanes.run_events import RunStarted
+from hive.domain.lanes.run_events import RunResumed, RunStarted
 from hive.domain.lanes.views import live_card
 from hive.domain.transaction import Transaction
 from hive.domain.wording import numbers
@@ -33,14 +33,14 @@ class LaneRuns:
         self._nursery = nursery
         self._driving: set[str] = set()
         engine.listen(self._committed)
-        for workspace in engine.state.workspaces.values():
+        for workspace in engine.state.hosted():
             for lane in workspace.lanes.running.values():
                 if lane.driven:
                     self._start(workspace.id, lane.id)
 
     def _committed(self, records: list[Record]) -> None:
         for record in records:
-            if isinstance(record.event, RunStarted):
+            if isinstance(record.event, RunStarted | RunResumed):
                 self._start(record.subject, record.event.lane)
 
     def _start(self, workspace: str, lane: str) -> None:
@@ -49,7 +49,8 @@ class LaneRuns:
             self._nursery.start_soon(self._drive, workspace, lane)
 
     def _lane(self, workspace: str, lane: str) -> Lane | None:
-        return self._engine.state.workspaces[workspace].lanes.get(lane)
+        found = self._engine.state.workspaces[workspace]
+        return found.lanes.get(lane) if self._engine.state.hosts(found) else None
 
     async def _drive(self, workspace: str, lane_id: str) -> None:
         try:

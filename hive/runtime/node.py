@@ -7,7 +7,11 @@ from functools import partial
 
 import trio
 
+from hive.cluster.cluster import Cluster
+from hive.cluster.peers import Peers
+from hive.cluster.syncing import catch_up
 from hive.domain.callers import HIVE
+from hive.domain.cluster.membership import is_member
 from hive.domain.recovery import close_open_work
 from hive.engine.engine import Engine
 from hive.engine.erasing import Eraser
@@ -23,6 +27,7 @@ from hive.runtime.external import ExternalSessions
 from hive.runtime.feed import Feed
 from hive.runtime.folders import ProjectFinder
 from hive.runtime.followers import Followers
+from hive.runtime.hosting import Hosting
 from hive.runtime.lane_runs import LaneRuns
 from hive.runtime.launches import Launches
 from hive.runtime.notes import Notes
@@ -40,9 +45,18 @@ _TAIL_WORTH_A_SNAPSHOT = 1000
 
 
 class Node:
-    def __init__(self, home: Home, engine: Engine, url: str, nursery: trio.Nursery) -> None:
+    def __init__(
+        self,
+        home: Home,
+        engine: Engine,
+        cluster: Cluster,
+        peers: Peers,
+        url: str,
+        nursery: trio.Nursery,
+    ) -> None:
         self.home = home
         self.engine = engine
+        self.cluster, self.peers = cluster, peers
         self.url = url
         self.started_at = iso(engine.now())
         self.stopping = trio.Event()
@@ -61,7 +75,7 @@ class Node:
         self.worktrees = Worktrees(engine, self.launches, nursery)
         NoticeCommand(engine, nursery)
         LaneRuns(engine, self.worktrees, self.stopping, nursery)
-        nursery.start_soon(engine.run)
+        Hosting(engine, cluster, self.conversations, nursery)
         nursery.start_soon(self.eraser.run)
         nursery.start_soon(run_timers, engine)
         nursery.start_soon(keep_snapshots, engine, home)
@@ -73,14 +87,21 @@ def random_hex(digits: int) -> str:
 
 def open_writer(home: Home, log: EventLog, clock: Callable[[], int] = wall_clock) -> Writer:
     writer = Writer(log, snapshots_of(home), clock, random_hex)
-    writer.execute(HIVE, partial(close_open_work, crashed=True))
+    if not is_member(writer.state):  # A member does this once it has caught up.
+        writer.execute(HIVE, partial(close_open_work, crashed=True))
     return writer
 
 
 @asynccontextmanager
 async def running_node(home: Home, writer: Writer, url: str) -> AsyncIterator[Node]:
     async with trio.open_nursery() as nursery:
-        yield Node(home, Engine(writer), url, nursery)
+        nursery.start_soon((engine := Engine(writer)).run)
+        await (peers := Peers(cluster := Cluster(home, engine, nursery))).start()
+        if is_member(engine.state):
+            if engine.state.hosted():
+                await catch_up(cluster)
+            await engine.submit(HIVE, partial(close_open_work, crashed=True))
+        yield Node(home, engine, cluster, peers, url, nursery)
         nursery.cancel_scope.cancel()
     if writer.state.position - writer.snapshot_position >= _TAIL_WORTH_A_SNAPSHOT:
         save_state(writer.state, snapshots_of(home))

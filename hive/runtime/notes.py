@@ -9,6 +9,7 @@ from functools import partial
 import trio
 
 from hive.domain.callers import HIVE
+from hive.domain.cluster.homes import WorkspaceMoved
 from hive.domain.notes.editing import current_revision, synced_revision, take_in
 from hive.domain.notes.events import FileSynced, NoteEvent
 from hive.domain.notes.model import revision_of
@@ -18,7 +19,7 @@ from hive.domain.subjects import LOCAL
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.engine.engine import Engine
-from hive.errors import Conflict, HiveError, NotSaved
+from hive.errors import Conflict, Elsewhere, HiveError, NotSaved
 from hive.log.events import Record
 from hive.runtime.folder_watch import EVERYTHING, FolderWatch
 from hive.runtime.note_files import NoteFiles, Stamp
@@ -38,7 +39,8 @@ class SharedFolder:
         self._lock = trio.Lock()
         self._settled: dict[str, tuple[Stamp | None, int | None]] = {}
         """Each file's stamp and its note's order when they were last compared."""
-        self.files = NoteFiles(self._workspace.path)
+        self.path = self._workspace.path
+        self.files = NoteFiles(self.path)
 
     @property
     def _workspace(self) -> Workspace:
@@ -48,7 +50,7 @@ class SharedFolder:
         """Before a read: record any edit by hand, of one note or of all."""
         async with self._lock:
             # The log's copy stays readable when the folder is gone or the disk is full.
-            with suppress(OSError, NotSaved):
+            with suppress(OSError, NotSaved, Elsewhere):
                 await self._sync(path)
 
     @asynccontextmanager
@@ -66,6 +68,8 @@ class SharedFolder:
                 logger.warning("A note is saved in the log, but not yet in its file: %s", error)
 
     async def _sync(self, path: str | None) -> None:
+        if not self._engine.state.hosts(self._workspace) or self._workspace.path != self.path:
+            return  # The files are on the home's disk.
         if not self.files.root.is_dir():
             await self._rebuild()
         if path is None:
@@ -142,27 +146,30 @@ class Notes:
         self._nursery = nursery
         self._folders: dict[str, SharedFolder] = {}
         self._watches: dict[str, FolderWatch] = {}
-        engine.listen(self._committed)
-        for workspace in engine.state.workspaces:
-            self.folder(workspace)
+        engine.listen(self._committed, foreign=True)
+        for workspace in engine.state.hosted():
+            self.folder(workspace.id)
 
     def folder(self, workspace: str) -> SharedFolder:
-        if workspace not in self._folders:
-            self._folders[workspace] = folder = SharedFolder(self._engine, workspace)
-            self._watches[workspace] = FolderWatch(folder.files.root.parent)
-            self._nursery.start_soon(self._follow, workspace)
-        return self._folders[workspace]
+        state = self._engine.state
+        found, known = state.workspaces[workspace], self._folders.get(workspace)
+        if not state.hosts(found):
+            self._folders.pop(workspace, None)
+            return SharedFolder(self._engine, workspace)
+        if known is None or known.path != found.path:
+            self._folders[workspace] = known = SharedFolder(self._engine, workspace)
+            self._watches[workspace] = FolderWatch(known.files.root.parent)
+            self._nursery.start_soon(self._follow, known, self._watches[workspace])
+        return known
 
     def _committed(self, records: list[Record]) -> None:
         for record in records:
-            if isinstance(event := record.event, NoteEvent | WorkspaceCreated):
+            if isinstance(event := record.event, NoteEvent | WorkspaceCreated | WorkspaceMoved):
                 self.folder(record.subject)
-                if isinstance(event, NoteEvent):
+                if isinstance(event, NoteEvent) and record.subject in self._folders:
                     self._watches[record.subject].poke(f"shared/{event.path}")
 
-    async def _follow(self, workspace: str) -> None:
-        folder = self._folders[workspace]
-
+    async def _follow(self, folder: SharedFolder, watch: FolderWatch) -> None:
         async def changed(paths: set[str]) -> None:
             if any(each.partition("/")[0] == "skills" for each in paths):
                 self.on_skills_change()
@@ -182,4 +189,4 @@ class Notes:
             with suppress(HiveError):  # It is no note. Asking for it by name says why.
                 await folder.refresh(path)
 
-        await self._watches[workspace].run(changed)
+        await watch.run(changed)

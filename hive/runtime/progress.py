@@ -99,7 +99,7 @@ class LiveProgress:
         return run, live
 
     def _open(self) -> Iterator[tuple[Workspace, Run, _Live]]:
-        for workspace in self._engine.state.workspaces.values():
+        for workspace in self._engine.state.hosted():
             for run in workspace.progress.open_runs():
                 if live := self._live.get(run.id):
                     yield workspace, run, live
@@ -130,7 +130,7 @@ class LiveProgress:
                     live.must_stop = live.must_stop or "no-report"
             if any(live.must_stop for *_, live in self._open()):
                 await self._engine.insist(self._stop_abandoned)
-            workspaces = self._engine.state.workspaces.values()
+            workspaces = self._engine.state.hosted()
             kept = {run for each in workspaces for run in each.progress.runs}
             self._live = {run: live for run, live in self._live.items() if run in kept}
             self.on_change([each.id for each in workspaces if each.progress.runs])

@@ -44,7 +44,7 @@ class Worktrees:
         # git's own bookkeeping of worktrees is not safe to change twice at once.
         self._adding = trio.Lock()
         engine.listen(self._committed)
-        for workspace in engine.state.workspaces.values():
+        for workspace in engine.state.hosted():
             for agent in workspace.agents.values():
                 if agent.worktree and not agent.worktree.ready:
                     nursery.start_soon(self._prepare, workspace.id, agent.id)
@@ -153,7 +153,8 @@ class Worktrees:
             )
 
     def _agent(self, workspace: str, agent: str) -> Agent | None:
-        return self._engine.state.workspaces[workspace].agents.get(agent)
+        found = self._engine.state.workspaces[workspace]
+        return found.agents.get(agent) if self._engine.state.hosts(found) else None
 
     def _committed(self, records: list[Record]) -> None:
         for record in records:

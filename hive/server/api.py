@@ -15,10 +15,11 @@ from hive import __version__
 from hive.domain.callers import Caller
 from hive.domain.requests import Request, from_json, from_query
 from hive.engine.writer import Repeatable
-from hive.errors import Forbidden, HiveError, Invalid
+from hive.errors import Elsewhere, Forbidden, HiveError, Invalid, Queued
 from hive.runtime.node import Node
 from hive.server.auth import authenticate
 from hive.server.call import Call
+from hive.server.forwarding import FORWARDED, answer_peer, forward, require_home
 from hive.server.http import ClientGone, Exchange, Response, Stream, error_response
 from hive.server.notices import with_notices
 from hive.server.table import Route, find_route
@@ -48,6 +49,10 @@ async def answer(node: Node, exchange: Exchange) -> Response:
     return await with_notices(node, caller, partial(_outcome, node, caller, exchange))
 
 
+def serve_peers(node: Node) -> None:
+    node.cluster.calls.handler = partial(answer_peer, node, _outcome)
+
+
 async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:
     try:
         return await _handle(node, caller, exchange)
@@ -73,9 +78,19 @@ async def _handle(node: Node, caller: Caller, exchange: Exchange) -> Response:
     folder = _header(exchange, b"x-hive-folder")
     once, token = _repeatable(caller, exchange, named, body), exchange.headers[b"authorization"]
     call = Call(node, caller, params, named, folder, once, query, token)
+    call.forwarded = FORWARDED in exchange.headers
+    call.may_queue = b"respond-async" in exchange.headers.get(b"prefer", b"").lower()
     await node.project_finder.refresh()
     work = partial(route.handler, call, *arguments)
-    reply = await (exchange.while_connected(work) if route.waits else work())
+    try:
+        require_home(call, route)
+        reply = await (exchange.while_connected(work) if route.waits else work())
+    except Elsewhere as there:
+        return await forward(call, exchange, body, there)
+    except Queued as queued:
+        return Response(
+            202, orjson.dumps({"queued": True, "message": str(queued), **queued.details})
+        )
     return Response(200, reply if isinstance(reply, Stream) else orjson.dumps(reply), call.headers)
 
 

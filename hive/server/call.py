@@ -42,6 +42,9 @@ class Call:
     """For a route that takes a query beside its body."""
     authorization: bytes | None
     """Kept so that a long reply can check that its token still holds."""
+    forwarded: bool = False
+    """Another node sent it here, so it goes no further."""
+    may_queue: bool = False
     headers: Headers = field(default_factory=list)
     _workspace: str | None = None
 
@@ -76,7 +79,7 @@ class Call:
             return [known[settled]]
         if self.named_workspace:
             return [self._named(self.named_workspace)]
-        if len(known) > 1 and self.folder and (found := locate(known.values(), self.folder)):
+        if len(known) > 1 and self.folder and (found := self._locate(self.folder)):
             return [found[0]]
         return list(known.values())
 
@@ -148,16 +151,23 @@ class Call:
 
         return await self.node.engine.carry_out(Command(caller, authorised, reply, self.repeatable))
 
+    def _locate(self, folder: str) -> tuple[Workspace, Project | None] | None:
+        """Another machine's workspace counts too, since a clone is often at the same path."""
+        return locate(self.state.hosted(), folder) or locate(self.state.workspaces.values(), folder)
+
     def _named(self, name: str) -> Workspace:
         known = self.state.workspaces.values()
         if os.path.isabs(name) and "\0" not in name:
             path = os.path.realpath(name)
             found = [each for each in known if each.path == path]
+            found = list(filter(self.state.hosts, found)) or found
         else:
             found = [each for each in known if name.casefold() in (each.name.casefold(), each.id)]
         if not found:
             raise NotFound(f'Unknown workspace "{name}". `hive workspace list` shows them all.')
         if len(found) > 1:
-            paths = ", ".join(each.path for each in found)
-            raise Conflict(f'Several workspaces are named "{name}". Name one by its path: {paths}.')
+            paths = ", ".join(f"{each.path} ({each.id})" for each in found)
+            raise Conflict(
+                f'Several workspaces are named "{name}". Name one by its path or id: {paths}.'
+            )
         return found[0]

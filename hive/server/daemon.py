@@ -25,7 +25,7 @@ from hive.errors import Conflict, Failure, Invalid, first_cause
 from hive.home import Home, try_lock
 from hive.log.store import EventLog
 from hive.runtime.node import Node, open_writer, running_node, wind_down
-from hive.server.api import answer
+from hive.server.api import answer, serve_peers
 from hive.server.http import Connection
 from hive.server.routes.node import API_VERSION
 
@@ -68,6 +68,7 @@ async def _run(
         async def connected(stream: trio.SocketStream) -> None:
             await Connection(stream).serve(partial(answer, node))
 
+        serve_peers(node)
         await nursery.start(_stop_on_signal, node)
         await nursery.start(trio.serve_listeners, connected, [listener])
         with _discoverable(node, listening.getsockname()[1]) as discovery:

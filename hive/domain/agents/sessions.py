@@ -93,7 +93,7 @@ def running(
     workspace = state.workspaces.get(workspace_id)
     agent = workspace.agents.get(agent_id) if workspace else None
     if workspace and agent and agent.session and agent.session.run == run:
-        return workspace, agent
+        return (workspace, agent) if state.hosts(workspace) else None
     return None
 
 
@@ -102,7 +102,7 @@ def speaker(state: State, conversation: Conversation) -> tuple[Workspace, Agent]
     workspace = state.workspaces.get(conversation.workspace or "")
     agent = workspace.agents.get(conversation.agent or "") if workspace else None
     if workspace and agent and agent.session and agent.session.conversation == conversation.id:
-        return workspace, agent
+        return (workspace, agent) if state.hosts(workspace) else None
     return None
 
 

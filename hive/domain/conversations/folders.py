@@ -88,7 +88,7 @@ def require_deletable(state: State, folder: Folder, kept: dict[str, str]) -> str
     if (path := folder_path(state, folder.id)) is None:
         raise Conflict(f'"{folder.name}" is not one folder on this machine.')
     kept = dict(kept)
-    for workspace in state.workspaces.values():
+    for workspace in state.hosted():
         kept[workspace.path] = f"the workspace {workspace.name}"
         kept |= {each.path: f"the project {each.name}" for each in workspace.listed_projects()}
     for other in state.chats.in_folder.keys() | {each.id for each in listed_groups(state)}:

@@ -119,7 +119,7 @@ def dismiss_run(tx: Transaction, workspace: Workspace, run: Run, tick: Tick | No
 
 def close_runs(tx: Transaction) -> None:
     """Ticks die with the daemon, so no run outlives it."""
-    for workspace in tx.state.workspaces.values():
+    for workspace in tx.state.hosted():
         for run in workspace.progress.open_runs():
             stop_run(tx, workspace, run, None, "hive-stopped")
 

@@ -12,6 +12,7 @@ from hive.domain.projects.events import (
     WorkspaceCreated,
 )
 from hive.domain.projects.model import Project
+from hive.domain.state import State
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.errors import Conflict, Invalid
@@ -23,17 +24,24 @@ _NOT_UTF8 = re.compile(r"[\ud800-\udfff]")
 def create_workspace(tx: Transaction, path: str, *, is_repository: bool) -> str:
     """Gives the workspace's id. Doing it twice changes nothing."""
     folder = PurePath(path)
-    for other in tx.state.workspaces.values():
-        if other.path == path:
-            return other.id
-        if folder.is_relative_to(other.path) or PurePath(other.path).is_relative_to(folder):
-            raise Conflict(f"Workspaces can't be nested, and {other.path} is one already.")
+    if same := next((each for each in tx.state.hosted() if each.path == path), None):
+        return same.id
+    require_apart(tx.state, path)
     workspace = tx.new_id("w")
     tx.emit(workspace, WorkspaceCreated(folder.name, path, is_repository))
     if is_repository:
         name = _BAD_NAME.sub("_", folder.name)
         tx.emit(workspace, ProjectAdded(tx.new_id("p"), name, path))
     return workspace
+
+
+def require_apart(state: State, path: str, besides: str | None = None) -> None:
+    for other in state.hosted():
+        nested = PurePath(path).is_relative_to(other.path) or PurePath(other.path).is_relative_to(
+            path
+        )
+        if nested and other.id != besides:
+            raise Conflict(f"Workspaces can't be nested, and {other.path} is one already.")
 
 
 def unlisted(workspace: Workspace, subfolders: Iterable[str]) -> list[str]:

@@ -13,7 +13,9 @@ class WorkspaceCreated(Event):
 
     def fold(self, state: State, record: Record) -> None:
         subject = record.subject
-        state.workspaces[subject] = Workspace(subject, self.name, self.path, self.is_project)
+        state.workspaces[subject] = Workspace(
+            subject, self.name, self.path, self.is_project, record.node
+        )
 
 
 @event("project.added")

@@ -1,4 +1,5 @@
 from collections.abc import Iterator
+from functools import partial
 from itertools import islice
 from typing import Annotated
 
@@ -83,8 +84,8 @@ async def export(call: Call) -> Stream:
 async def replay_log(call: Call, query: Replay) -> Json:
     """Fold the log from nothing, to its end or to `to`."""
     to = parse_when(query.to, call.now) if query.to else None
-    records = call.node.engine.log.read(until=call.state.position)
-    return await trio.to_thread.run_sync(replay, records, to)
+    history = partial(call.node.engine.log.read, until=call.state.position)
+    return await trio.to_thread.run_sync(replay, history, to)
 
 
 @route("GET", "/v1/log/verify", USER_ONLY)

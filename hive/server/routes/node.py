@@ -59,7 +59,7 @@ async def list_providers(call: Call) -> list[Json]:
 async def stop(call: Call, request: Stop) -> Json:
     """Stop the daemon, its agents and its chats."""
     state = call.state
-    agents = (agent for each in state.workspaces.values() for agent in each.agents.values())
+    agents = (agent for each in state.hosted() for agent in each.agents.values())
     if request.if_idle and (
         any(agent.session for agent in agents)
         or any(each.busy for each in state.conversations.values())

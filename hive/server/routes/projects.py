@@ -27,7 +27,12 @@ class ProjectQuery(Request):
 async def list_workspaces(call: Call) -> list[Json]:
     """Every workspace."""
     visible = call.workspaces() if call.caller.workspace else call.state.workspaces.values()
-    return [{"name": each.name, "path": each.path} for each in visible]
+    members = call.state.cluster
+    return [
+        {"name": each.name, "path": each.path}
+        | ({"id": each.id, "home": members.name_of(each.home)} if members.admitted else {})
+        for each in visible
+    ]
 
 
 @route("GET", "/v1/workspace", READERS)
@@ -126,5 +131,8 @@ def _workspace(workspace: Workspace) -> Json:
 
 def _view(call: Call, workspace: Workspace, project: Project) -> Json:
     return project_view(
-        workspace, project, current_branch(project.path), call.node.progress.of_agent
+        workspace,
+        project,
+        current_branch(project.path) if call.state.hosts(workspace) else None,
+        call.node.progress.of_agent,
     )

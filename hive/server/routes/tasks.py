@@ -1,10 +1,9 @@
-from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from hive.domain.board import bulk, editing, notices
+from hive.domain.board import notices
 from hive.domain.board.access import visible_card
-from hive.domain.board.events import CardEvent
+from hive.domain.board.operations import Name, Operation
 from hive.domain.board.requests import (
     Batch,
     BoardRequest,
@@ -18,14 +17,12 @@ from hive.domain.board.requests import (
     Reorder,
 )
 from hive.domain.board.views import BoardView, changes_by_card, latest_comment
-from hive.domain.callers import Caller
 from hive.domain.requests import card_number
 from hive.domain.subjects import LOCAL
-from hive.domain.transaction import Transaction
-from hive.domain.workspace import Workspace
 from hive.errors import Invalid, NotSaved
 from hive.log.events import Record
 from hive.server.call import HERE, Call, Json
+from hive.server.card_writes import write_cards
 from hive.server.table import READERS, USER_ONLY, WRITERS, route
 
 
@@ -76,38 +73,38 @@ async def create_card(call: Call, new: NewCard) -> Any:
         here = call.project_here()
         new = new.model_copy(update={"project": here and here.id})
 
-    def create(tx: Transaction) -> int:
-        events = editing.create_card(call.workspace, call.caller, new, tx.new_id("k"))
-        tx.emit(call.workspace.id, *events)
-        return events[0].card
-
-    return await call.write(
-        create, lambda number, records: _changed(call, new, [number], records)[0]
+    return await write_cards(
+        call,
+        Operation("create", new),
+        lambda number, records: _changed(call, new, [number], records)[0],
     )
 
 
 @route("PATCH", "/v1/tasks/{number}", WRITERS)
 async def change_card(call: Call, change: CardChange) -> Any:
     """Change a card and comment on it, all or nothing."""
-    return await _change(call, change, editing.change_card, change)
+    return await _change(call, change, Operation("change", change, path_number(call)))
 
 
 @route("POST", "/v1/tasks/{number}/comments", WRITERS)
 async def comment(call: Call, new: NewComment) -> Any:
     """Add a comment."""
-    return await _change(call, new, editing.change_card, CardChange(comment=new.text))
+    change = CardChange(comment=new.text)
+    return await _change(call, new, Operation("change", change, path_number(call)))
 
 
 @route("PATCH", "/v1/tasks/{number}/decisions/{place}", USER_ONLY)
 async def change_decision(call: Call, edit: DecisionEdit) -> Any:
     """Reword a decision. Decisions count from 1."""
-    return await _change(call, edit, editing.edit_decision, _place(call), edit.text)
+    return await _change(call, edit, Operation("decision", edit, path_number(call), _place(call)))
 
 
 @route("DELETE", "/v1/tasks/{number}/decisions/{place}", USER_ONLY)
 async def remove_decision(call: Call, request: BoardRequest) -> Any:
     """Remove a decision."""
-    return await _change(call, request, editing.edit_decision, _place(call), None)
+    return await _change(
+        call, request, Operation("decision", None, path_number(call), _place(call))
+    )
 
 
 @route("POST", "/v1/tasks/batch", WRITERS)
@@ -119,7 +116,7 @@ async def change_cards(call: Call, batch: Batch) -> Any:
         changed = [number for number in batch.numbers if number not in left]
         return {"changed": _changed(call, batch, changed, records), "refused": refused}
 
-    return await call.write(lambda tx: bulk.change_cards(tx, call.workspace, batch), reply)
+    return await write_cards(call, Operation("batch", batch), reply)
 
 
 @route("POST", "/v1/tasks/reorder", WRITERS)
@@ -133,49 +130,38 @@ async def reorder(call: Call, order: Reorder) -> Any:
             return {"column": order.column, "top": order.cards, "count": count}
         return list(map(view.card, cards))
 
-    return await call.write(_emitting(call, bulk.reorder, order), reply)
+    return await write_cards(call, Operation("reorder", order), reply)
 
 
 @route("POST", "/v1/tasks/archive", USER_ONLY)
 async def archive(call: Call, cards: CardList) -> Any:
     """Archive cards, all or none."""
-    return await _change_all(call, cards, bulk.archive)
+    return await _change_all(call, cards, "archive")
 
 
 @route("POST", "/v1/tasks/restore", USER_ONLY)
 async def restore(call: Call, cards: CardList) -> Any:
     """Bring cards back from the archive, all or none."""
-    return await _change_all(call, cards, bulk.restore)
+    return await _change_all(call, cards, "restore")
 
 
 @route("POST", "/v1/tasks/delete", USER_ONLY)
 async def delete(call: Call, cards: CardList) -> Json:
     """Delete cards, all or none. Their events stay in the log."""
-    await call.write(_emitting(call, bulk.delete, cards.numbers))
+    await write_cards(call, Operation("delete", cards), lambda _, records: None)
     return {"deleted": cards.numbers}
 
 
-def _emitting(
-    call: Call, decide: Callable[..., list[CardEvent]], *arguments: object
-) -> Callable[[Transaction], None]:
-    return lambda tx: tx.emit(call.workspace.id, *decide(call.workspace, call.caller, *arguments))
-
-
-async def _change(
-    call: Call, request: BoardRequest, decide: Callable[..., list[CardEvent]], *arguments: object
-) -> Any:
-    number = path_number(call)
-    return await call.write(
-        _emitting(call, decide, number, *arguments),
-        lambda _, records: _changed(call, request, [number], records)[0],
+async def _change(call: Call, request: BoardRequest, operation: Operation) -> Any:
+    return await write_cards(
+        call, operation, lambda _, records: _changed(call, request, [operation.number], records)[0]
     )
 
 
-async def _change_all(
-    call: Call, cards: CardList, decide: Callable[[Workspace, Caller, list[int]], list[CardEvent]]
-) -> Any:
-    return await call.write(
-        _emitting(call, decide, cards.numbers),
+async def _change_all(call: Call, cards: CardList, name: Name) -> Any:
+    return await write_cards(
+        call,
+        Operation(name, cards),
         lambda _, records: {"changed": _changed(call, cards, cards.numbers, records)},
     )
 

@@ -1,0 +1,1 @@
+"""Log shipping between nodes, and calls from one to another."""

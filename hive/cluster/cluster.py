@@ -1,0 +1,311 @@
+"""This node's links, and the routes that they give to every other node."""
+
+import logging
+import random
+import socket
+from collections.abc import Awaitable, Callable
+from contextlib import AbstractAsyncContextManager
+from typing import Any
+
+import trio
+
+from hive.cluster.calls import Calls
+from hive.cluster.frames import BadPeer, Frame, LinkLost, Wire
+from hive.cluster.identity import Identity, load_identity, save_identity
+from hive.cluster.link import Link
+from hive.cluster.node_store import NodeStore
+from hive.cluster.shipping import Shipping
+from hive.domain.callers import USER
+from hive.domain.cluster.membership import admit, announce, is_member
+from hive.domain.subjects import LOCAL
+from hive.domain.transaction import Transaction
+from hive.engine.engine import Engine
+from hive.errors import HiveError, Unavailable, first_cause
+from hive.home import Home
+from hive.log.events import Record
+from hive.log.store import FORMAT
+
+Connect = Callable[[], AbstractAsyncContextManager[tuple[Wire, str]]]
+FrameHandler = Callable[[Link, Frame], Awaitable[None]]
+
+_FIRST_RETRY, _LONGEST_RETRY = 0.1, 15
+_TWIN_SECONDS = 3
+_MOST_HOPS = 16
+
+logger = logging.getLogger(__name__)
+
+
+class Cluster:
+    def __init__(self, home: Home, engine: Engine, nursery: trio.Nursery) -> None:
+        self.home = home
+        self.engine = engine
+        self.node = engine.writer.node
+        self.identity = load_identity(home)
+        self.calls = Calls(self)
+        self.links: dict[str, Link] = {}
+        self.errors: dict[str, str] = {}
+        """Why each peer's last link or attempt ended."""
+        self.dialling: set[str] = set()
+        """The keys whose present attempt has neither failed nor linked."""
+        self.last_written: tuple[str, int] | None = None
+        self.on_alarm: Callable[[str, str], Awaitable[None]] | None = None
+        self.sync_steps: list[Callable[[], Awaitable[None]]] = []
+        self._nursery = nursery
+        self._store = NodeStore(engine.writer, engine.arrived)
+        self._paths: dict[str, list[str]] = {}
+        self._handlers: dict[str, FrameHandler] = {}
+        self._on_link: list[Callable[[Link], object]] = []
+        self._dialers: dict[str, trio.CancelScope] = {}
+        self._changed = trio.Event()
+        self._retry = trio.Event()
+        engine.listen(self._written)
+        engine.listen(self._grown, foreign=True)
+
+    @property
+    def name(self) -> str:
+        known = self.engine.state.cluster.announced.get(self.node)
+        return known.name if known else socket.gethostname().partition(".")[0]
+
+    def spawn(self, task: Callable[..., Awaitable[object]], *arguments: Any) -> None:
+        """A peer's trouble must never end the daemon."""
+
+        async def guarded() -> None:
+            try:
+                await task(*arguments)
+            except Exception as error:
+                if not isinstance(first_cause(error), HiveError):
+                    logger.exception("A cluster task failed")
+
+        self._nursery.start_soon(guarded)
+
+    def on(self, kind: str, handler: FrameHandler) -> None:
+        self._handlers[kind] = handler
+
+    def on_link(self, callback: Callable[[Link], object]) -> None:
+        self._on_link.append(callback)
+        for link in list(self.links.values()):
+            callback(link)
+
+    def on_sync(self, step: Callable[[], Awaitable[None]]) -> None:
+        self.sync_steps.append(step)
+
+    async def enrol(self, name: str | None = None, addresses: list[str] | None = None) -> Identity:
+        """Make this node a member, with a new key if it has none that counts."""
+        identity = self.usable_identity()
+
+        def record(tx: Transaction) -> None:
+            known = tx.state.cluster.announced.get(self.node)
+            admit(tx, self.node, identity.certificate)
+            announce(
+                tx,
+                name or self.name,
+                (known.addresses if known else []) if addresses is None else addresses,
+            )
+
+        await self.engine.submit(USER, record)
+        return identity
+
+    def usable_identity(self) -> Identity:
+        if self.identity is None or self.identity.certificate in self.engine.state.cluster.removed:
+            save_identity(self.home, made := Identity.new())
+            self.identity = made
+        return self.identity
+
+    def reachable(self, node: str) -> bool:
+        return node in self._paths
+
+    def path_to(self, node: str) -> list[str]:
+        return self._paths.get(node, [])
+
+    def require_reachable(self, node: str) -> None:
+        if not self.reachable(node):
+            self.retry_now()
+            name = self.engine.state.cluster.name_of(node)
+            raise Unavailable(
+                f"That needs the node {name}, which is away. See `hive cluster status`."
+            )
+
+    def link_towards(self, node: str) -> Link | None:
+        return self.links.get(path[0]) if (path := self.path_to(node)) else None
+
+    def route(self, frame: Frame) -> None:
+        hops = frame.head["hops"] = frame.head.get("hops", 0) + 1
+        if hops <= _MOST_HOPS and (link := self.link_towards(frame.head["to"])):
+            link.post(frame)
+
+    async def until(self, done: Callable[[], object]) -> None:
+        """Tried again whenever a link, a route or an attempt to dial changes."""
+        while not done():
+            await self._changed.wait()
+
+    def retry_now(self) -> None:
+        self.dialling.update(key for key in self._dialers if key not in self.links)
+        self._retry.set()
+        self._retry = trio.Event()
+
+    def keep_linked(self, key: str, connect: Connect) -> None:
+        """Dial, and dial again with backoff whenever the link is down."""
+        if key not in self._dialers:
+            self._dialers[key] = trio.CancelScope()
+            self.dialling.add(key)
+            self.spawn(self._redial, key, connect, self._dialers[key])
+
+    def stop_linking(self, key: str) -> None:
+        if scope := self._dialers.pop(key, None):
+            scope.cancel()
+        self.dialling.discard(key)
+
+    async def serve(self, wire: Wire, peer: str, *, dialled: bool, key: str | None = None) -> None:
+        """Run a link until it is lost. `peer` is who the wire has been shown to lead to."""
+        own = {
+            "node": self.node,
+            "run": self.engine.writer.run,
+            "name": self.name,
+            "format": FORMAT,
+        }
+        await wire.send(Frame({"t": "hello", **own}))
+        hello = (await wire.receive()).head
+        if hello["t"] == "refused":
+            raise BadPeer(f"It refused this node: {hello.get('why')}")
+        try:
+            self._check(hello, peer)
+            link = Link(wire, Shipping(self._store, peer), hello, dialled=dialled)
+            await self._make_room(link)
+        except BadPeer as error:
+            await wire.send(Frame({"t": "refused", "why": str(error)}))
+            raise
+        self.links[peer] = link
+        for each in (peer, key or peer):
+            self.errors.pop(each, None)
+            self.dialling.discard(each)
+        try:
+            self._reroute(greet=link)
+            for callback in self._on_link:
+                callback(link)
+            await link.run(self._handle)
+        finally:
+            if self.links.get(peer) is link:
+                del self.links[peer]
+                self._reroute()
+
+    async def failed(self, peer: str, error: BaseException) -> None:
+        cause = first_cause(error)
+        if not isinstance(cause, HiveError):
+            logger.error("The link to %s failed", peer, exc_info=error)
+        why = str(cause) if isinstance(cause, HiveError) else f"Unexpected fault: {cause!r}."
+        is_news = why != self.errors.get(peer)
+        if isinstance(cause, BadPeer) or peer not in self.links:
+            self.errors[peer] = why
+        self.dialling.discard(peer)
+        self._announce_change()
+        if isinstance(cause, BadPeer) and is_news and self.on_alarm:
+            await self.on_alarm(peer, why)
+
+    def _check(self, hello: dict[str, Any], peer: str) -> None:
+        if hello["t"] != "hello" or not all(
+            isinstance(hello.get(each), str) for each in ("run", "name")
+        ):
+            raise BadPeer("It did not begin with a hello.")
+        if hello.get("format") != FORMAT:
+            raise BadPeer(
+                f"Their log formats differ ({FORMAT}, {hello.get('format')}). Upgrade the older."
+            )
+        if hello.get("node") != peer:
+            raise BadPeer("Its certificate is another node's.")
+        if peer == self.node:
+            raise BadPeer(_twins(peer))
+
+    async def _make_room(self, link: Link) -> None:
+        while other := self.links.get(link.peer):
+            if other.run_id != link.run_id:
+                # Either the peer has restarted, or a copy of its HIVE_HOME is running too.
+                with trio.move_on_after(_TWIN_SECONDS):
+                    try:
+                        await other.ping()
+                    except LinkLost:
+                        pass
+                    else:
+                        raise BadPeer(_twins(link.peer))
+            elif other.dialled != link.dialled and other.dialled == (self.node < link.peer):
+                raise LinkLost("Both sides dialled, and the other link was kept.")
+            other.close("A newer link took its place.")
+            if self.links.get(link.peer) is other:
+                del self.links[link.peer]
+                self._reroute()
+
+    async def _redial(self, key: str, connect: Connect, scope: trio.CancelScope) -> None:
+        pause = _FIRST_RETRY
+        with scope:
+            while True:
+                await self.until(lambda: key not in self.links)
+                began = trio.current_time()
+                try:
+                    async with connect() as (wire, peer):
+                        await self.serve(wire, peer, dialled=True, key=key)
+                except Exception as error:
+                    retry = self._retry
+                    await self.failed(key, error)
+                lasted = trio.current_time() - began > _LONGEST_RETRY
+                pause = _FIRST_RETRY if lasted else min(pause * 1.5, _LONGEST_RETRY)
+                with trio.move_on_after(pause * random.uniform(0.75, 1.25)):
+                    await retry.wait()
+
+    def _handle(self, link: Link, frame: Frame) -> None:
+        head = frame.head
+        if head["t"] == "reach":
+            link.paths = {node: list(path) for node, path in head["paths"].items()}
+            self._reroute()
+        elif head.get("to", self.node) != self.node:
+            self.route(frame)
+        elif head["t"] in Calls.TYPES:
+            if head["from"] in self.engine.state.cluster.nodes():
+                self.calls.received(frame)
+            elif head["t"] == "call":
+                refused = {"t": "end", "id": head["id"], "to": head["from"], "from": self.node}
+                self.route(Frame(refused))
+        elif handler := self._handlers.get(head["t"]):
+            self.spawn(handler, link, frame)
+
+    def _reroute(self, greet: Link | None = None) -> None:
+        """Whole paths are passed around, so a loop is seen at once."""
+        paths = {peer: [peer] for peer in self.links}
+        for peer, link in sorted(self.links.items()):
+            for node, onward in link.paths.items():
+                if self.node not in onward and len(onward) + 1 < len(
+                    paths.get(node, range(_MOST_HOPS))
+                ):
+                    paths[node] = [peer, *onward]
+        before, self._paths = self._paths, paths
+        for node in before:
+            if paths.get(node) != before[node] and not self._still_leads(before[node]):
+                self.calls.lost(node)
+        for link in self.links.values():
+            if paths != before or link is greet:
+                link.post(Frame({"t": "reach", "paths": paths}))
+        self._announce_change()
+
+    def _still_leads(self, path: list[str]) -> bool:
+        link = self.links.get(path[0])
+        return link is not None and (len(path) == 1 or link.paths.get(path[-1]) == path[1:])
+
+    def _announce_change(self) -> None:
+        self._changed.set()
+        self._changed = trio.Event()
+
+    def _written(self, records: list[Record]) -> None:
+        if self.links and (
+            last := next((e for e in reversed(records) if e.subject != LOCAL), None)
+        ):
+            self.last_written = (last.stream, last.version)
+
+    def _grown(self, records: list[Record]) -> None:
+        for link in self.links.values():
+            link.poke()
+
+    @property
+    def joined(self) -> bool:
+        return self.identity is not None and is_member(self.engine.state)
+
+
+def _twins(node: str) -> str:
+    return f"Two running nodes have the identity {node}. Stop the one whose HIVE_HOME is a copy."

@@ -1,0 +1,46 @@
+"""This node's log, as shipping sees it."""
+
+from collections.abc import Callable, Sequence
+
+import orjson
+
+from hive.cluster.frames import BadPeer
+from hive.engine.arrivals import RefusedBatch
+from hive.engine.writer import Writer
+from hive.log.codec import Row, Shipped
+from hive.log.cursors import Cursor, read_cursor
+from hive.log.events import Record
+
+# With nothing to store, a cursor is not worth an fsync. Lagging this far costs one short batch.
+_CURSOR_SLACK = 500
+
+
+class NodeStore:
+    def __init__(self, writer: Writer, publish: Callable[[list[Record]], None]) -> None:
+        self._writer = writer
+        self._publish = publish
+
+    def head(self) -> int:
+        return self._writer.state.position
+
+    def mark(self, position: int) -> str | None:
+        for _, stream, version, _, body in self.rows(position - 1, 1) if position else ():
+            return f"{stream}@{version} {orjson.loads(body)[3]}"
+        return None
+
+    def rows(self, after: int, limit: int) -> Sequence[Row]:
+        return self._writer.log.rows(after, limit)
+
+    def cursor(self, peer: str) -> Cursor:
+        return read_cursor(self._writer.log, peer)
+
+    def ingest(self, peer: str, rows: list[Shipped], cursor: Cursor) -> range:
+        start = self.head() + 1
+        if rows or abs(cursor.position - self.cursor(peer).position) >= _CURSOR_SLACK:
+            try:
+                records = self._writer.ingest(peer, rows, cursor)
+            except RefusedBatch as error:
+                raise BadPeer(str(error)) from error
+            if self.head() >= start:
+                self._publish(records)
+        return range(start, self.head() + 1)

@@ -1,0 +1,55 @@
+"""Waiting until this node and all that it can reach are level."""
+
+from contextlib import suppress
+
+import trio
+
+from hive.cluster.cluster import Cluster
+from hive.cluster.frames import LinkLost
+from hive.domain.cluster.requests import waiting_here
+from hive.errors import Unavailable
+
+_DIAL_SECONDS = 4
+_START_DIAL_SECONDS, _START_SECONDS = 1, 10
+
+
+async def level_with_links(cluster: Cluster) -> None:
+    """Exchange everything with the direct peers, and decide the requests that this brings."""
+    engine = cluster.engine
+    for _ in range(2):  # The first pass brings what the second passes on.
+        for link in list(cluster.links.values()):
+            with suppress(LinkLost):
+                await link.level(engine.state.position)
+        await engine.until(["request", "workspace"], lambda: not waiting_here(engine.state) or None)
+
+
+async def sync_here(cluster: Cluster) -> None:
+    await level_with_links(cluster)
+    for step in cluster.sync_steps:
+        await step()
+    await level_with_links(cluster)
+
+
+async def sync(cluster: Cluster) -> None:
+    """Outwards, back, and out again: a request goes to its home, and its outcome to everyone."""
+    cluster.retry_now()
+    with trio.move_on_after(_DIAL_SECONDS):
+        await cluster.until(lambda: not cluster.dialling)
+    await sync_here(cluster)
+    members = filter(cluster.reachable, cluster.engine.state.cluster.nodes())
+    outwards = sorted(members, key=lambda node: len(cluster.path_to(node)))
+    for node in [*outwards, *reversed(outwards), *outwards] if len(outwards) > 1 else outwards:
+        with suppress(Unavailable):
+            await cluster.calls.request(node, "POST", "/v1/cluster/sync", b'{"direct":true}')
+        await level_with_links(cluster)
+    await sync_here(cluster)
+
+
+async def catch_up(cluster: Cluster) -> None:
+    """Before a starting node writes to a workspace, in case it has been deposed or restored."""
+    with trio.move_on_after(_START_DIAL_SECONDS):
+        await cluster.until(lambda: not cluster.dialling)
+    with trio.move_on_after(_START_SECONDS):
+        for link in list(cluster.links.values()):
+            with suppress(LinkLost):
+                await link.level(0)

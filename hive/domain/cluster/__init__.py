@@ -1,0 +1,1 @@
+"""Membership, requests to a workspace's home, and moving that home."""
