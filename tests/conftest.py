@@ -4,6 +4,7 @@ import signal
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.cluster import nodes  # noqa: F401
 from tests.support.daemon import Daemon
 from tests.support.in_process import open_world
 from tests.support.real_clis import isolated, model  # noqa: F401

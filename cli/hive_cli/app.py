@@ -30,6 +30,7 @@ COMMANDS = {
     "notifications": "notifications",
     "events": "events",
     "log": "log",
+    "cluster": "cluster",
     "projects": "projects",
     "workspace": "workspace",
     "settings": "settings",

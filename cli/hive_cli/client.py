@@ -15,7 +15,7 @@ import httpx
 import orjson
 
 from hive import __version__
-from hive.errors import Failure, HiveError, Invalid
+from hive.errors import Failure, HiveError, Invalid, Queued
 from hive.home import Home, read_token
 from hive_cli.daemon_control import start_daemon, wait_until_stopped
 from hive_cli.output import note
@@ -71,6 +71,8 @@ class Client:
         self.home = Home()
         self.notice: str | None = None
         """What the last reply had to tell the calling agent."""
+        self.may_queue = False
+        """Whether a card change may wait for a workspace's home that is away."""
         self._workspace = workspace
         self._start = start
 
@@ -147,6 +149,8 @@ class Client:
             raise Invalid(f"An argument can't be sent: {error}.") from error
         # With one key for every attempt, a write that lost its reply is not made twice.
         headers = {} if method == "GET" else {"Idempotency-Key": secrets.token_hex(12)}
+        if self.may_queue and method != "GET":
+            headers["Prefer"] = "respond-async"
         for attempt in range(_ATTEMPTS):
             try:
                 return self._send(
@@ -166,6 +170,9 @@ class Client:
         request = httpx.Request(method, url, content=content, headers=headers, extensions=_TIMEOUTS)
         response = _transport().handle_request(request)
         self.notice = unquote(response.headers.get("x-hive-notice", "")) or None
+        if response.status_code == Queued.status:
+            queued = orjson.loads(response.read())
+            raise Queued(queued["message"], **queued)
         if response.status_code != 200:
             try:
                 refusal = orjson.loads(response.read())

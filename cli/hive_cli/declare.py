@@ -9,11 +9,11 @@ from typing import Annotated, Any, TypeVar
 import typer
 from typer.core import TyperGroup
 
-from hive.errors import HiveError, first_cause
+from hive.errors import HiveError, Queued, first_cause
 from hive_cli.invocation import Invocation, Process
 from hive_cli.output import Output, note
 
-FAILED, BAD_USAGE, TIMED_OUT, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 130, 141
+FAILED, BAD_USAGE, TIMED_OUT, QUEUED, INTERRUPTED, CLOSED_PIPE = 1, 2, 3, 4, 130, 141
 
 F = TypeVar("F", bound=Callable[..., None])
 
@@ -101,6 +101,9 @@ def command(
             hive = Invocation(process, Output(json, jsonl, jq), workspace)
             try:
                 function(hive, **given)
+            except Queued as queued:
+                hive.out.data(queued.details, lambda shown: note(f"hive: {shown['message']}"))
+                raise typer.Exit(QUEUED) from None
             except (HiveError, OSError, BaseExceptionGroup) as error:
                 raise typer.Exit(_exit_code(first_cause(error))) from None
             finally:

@@ -34,6 +34,7 @@ class Invocation:
         self.process = process
         self.out = out
         self.api = Client(workspace)
+        self.api.may_queue = True
         self._stdin_read = False
 
     @property

@@ -101,7 +101,7 @@ def replay(
     hive.process.require_own()
     from hive.engine.replay import replay as fold_and_summarise
 
-    summary = fold_and_summarise(_read(file), parse_when(to, wall_clock()) if to else None)
+    summary = fold_and_summarise(lambda: _read(file), parse_when(to, wall_clock()) if to else None)
     hive.out.data(summary, lambda found: print_replay(hive.out, found))
 
 
