@@ -114,7 +114,7 @@ class Loop(TurnProvider):
         finally:
             add_usage(usage, completion.usage)
         if (message := completion.message())["content"] or "tool_calls" in message:
-            self._history.add(message)
+            self._history.add(_acceptable(message))
             await self._confirm(dialogue)
         return message
 
@@ -151,3 +151,14 @@ class Loop(TurnProvider):
         """A server's error or a command's output may quote the key."""
         key = self._key or ""
         return text.replace(key, "[the API key]") if len(key) >= _SHORTEST_SECRET else text
+
+
+def _acceptable(message: Json) -> Json:
+    """Some servers refuse every later request that quotes arguments which are not JSON."""
+    calls = [
+        call
+        if parse_object(call["function"]["arguments"].encode()) is not None
+        else call | {"function": call["function"] | {"arguments": "{}"}}
+        for call in message.get("tool_calls", [])
+    ]
+    return message | {"tool_calls": calls} if calls else message

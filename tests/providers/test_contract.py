@@ -34,6 +34,9 @@ def test_a_reply_streams_and_each_turn_reports_its_own_usage(rig):
     assert [each["text"] for each in steps(first, "thinking")] == ["Counting."]
     for usage in (first["usage"], second["usage"]):
         assert (usage["inputTokens"], usage["outputTokens"]) == (INPUT_TOKENS, OUTPUT_TOKENS)
+    if rig.provider not in ("codex", "copilot"):
+        assert second["usage"]["costUsd"] == pytest.approx(first["usage"]["costUsd"])
+        assert first["usage"]["costUsd"] > 0
 
 
 def test_a_tool_call_waits_to_be_allowed_or_denied(rig):

@@ -94,6 +94,7 @@ async def test_a_bad_call_goes_back_to_the_model(talk, model):
     causes = ["JSON object", "path: Field required", 'no tool "fly"', "No such file", "its limit"]
     for cause, result in zip(causes, model.requests[-1].results, strict=True):
         assert cause in result
+    assert model.requests[-1].body["messages"][2]["tool_calls"][0]["function"]["arguments"] == "{}"
 
 
 @pytest.mark.parametrize(

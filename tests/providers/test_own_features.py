@@ -1,7 +1,9 @@
 """What only some of the real CLIs can do."""
 
+import json
+
 from tests.providers.harness import ending, only, steps, write
-from tests.support.scripted_model import Call
+from tests.support.scripted_model import Call, Reply
 
 
 def names(listed):
@@ -21,16 +23,19 @@ def test_codex_asks_a_question(rig):
 
 
 @only("codex", "opencode", "copilot")
-def test_the_chosen_model_is_used_and_a_new_skill_is_loaded(rig):
+def test_the_chosen_model_is_used_and_new_skills_and_subagents_are_loaded(rig):
     model = "scripted/two" if rig.provider == "opencode" else "two"
     chat = rig.chat(model=model)
     skill = {"kind": "skill", "name": "herons", "description": "Of herons", "body": "Wade."}
     chat.post("assets", **skill)
+    if rig.provider != "codex":
+        chat.post("assets", **skill | {"kind": "subagent", "name": "egret-watcher"})
     assert chat.say("Hello")["usage"]["model"] == model
     assert rig.model.requests[-1].body["model"] == "two"
     loaded = chat.capabilities()
     assert loaded["model"] == model
     assert "herons" in names(loaded["skills"]) + names(loaded["commands"])
+    assert ("egret-watcher" in json.dumps(rig.model.requests[-1].body)) == (rig.provider != "codex")
 
 
 @only("opencode")
@@ -51,3 +56,25 @@ def test_copilots_notices_stay_out_of_the_reply(rig):
     denied = chat.say("#deny", allow=False)
     assert denied["reply"] == "OK."
     assert "cancelled" in steps(denied, "thinking")[0]["text"]
+
+    rig.model.on("#quote", Reply("Error: ", "so it began. ", "Error: again", ", it said."))
+    assert ending(chat.say("#quote")) == ("completed", "Error: so it began. Error: again, it said.")
+
+    asked = len(rig.model.requests)
+    usage = chat.say("/usage")
+    assert (usage["outcome"], bool(usage["reply"])) == ("completed", True)
+    assert len(rig.model.requests) == asked
+
+
+@only("codex")
+def test_codex_asks_before_a_tool_of_the_users_own_server(rig):
+    command = rig.node.bin / "hive"
+    config = f'[mcp_servers.own]\ncommand = "{command}"\nargs = ["mcp", "chat"]\nrequired = true'
+    write((folder := rig.folder()) / ".codex/config.toml", config)
+    rig.api("POST", "/trust", path=str(folder))
+    rig.model.on("#own", Call("hive_set_chat_title", title="Herons"))
+    turn = (chat := rig.chat(folder)).send("#own")
+    assert turn.until("approval")["input"]["arguments"] == {"title": "Herons"}
+    chat.post("approvals", allow=False)
+    assert [each["failed"] for each in steps(turn.finish(), "result")] == [True]
+    assert names(chat.capabilities()["mcpServers"]) == ["own"]

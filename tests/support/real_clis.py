@@ -68,10 +68,11 @@ env_key = "SCRIPTED_KEY"
 def _opencode(url, home):
     options = {"baseURL": f"{url}/v1", "apiKey": DUMMY_KEY}
     provider = {"npm": "@ai-sdk/openai-compatible", "options": options}
+    priced = {"cost": {"input": 1, "output": 2}, "limit": {"context": 200_000, "output": 8000}}
     config = {
         "model": "scripted/one",
         "enabled_providers": ["scripted"],
-        "provider": {"scripted": provider | {"models": {"one": {}, "two": {}}}},
+        "provider": {"scripted": provider | {"models": {"one": priced, "two": {}}}},
     }
     off = ("MODELS_FETCH", "AUTOUPDATE", "DEFAULT_PLUGINS", "LSP_DOWNLOAD")
     return {f"OPENCODE_DISABLE_{each}": "1" for each in off} | {
