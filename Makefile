@@ -2,9 +2,6 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALLED := .venv/installed
 DEV := .venv/installed-dev
-# pytest exits with 5 when no test has the marks.
-pytest_if_any = $(BIN)/pytest -q -n auto -m "$(1)" || [ $$? = 5 ]
-
 .PHONY: demo test test-all lint format generate bench
 
 demo: $(INSTALLED)
@@ -16,9 +13,9 @@ test: $(DEV)
 test-all: test
 	tests/install-tools
 	tests/install-postgresql
-	$(call pytest_if_any,full and not isolated)
+	$(BIN)/pytest -q -n auto -m "full and not isolated"
 	tests/isolated $(BIN)/pytest -q -n auto -m "isolated and not as_root"
-	tests/isolated --root $(call pytest_if_any,isolated and as_root)
+	tests/isolated --root $(BIN)/pytest -q -n auto -m "isolated and as_root"
 
 lint: $(DEV)
 	$(BIN)/ruff check .
