@@ -2,23 +2,18 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import orjson
 
 from hive.errors import Failure
 from hive_cli.client import Client, ConnectionLost, path
 from hive_cli.invocation import Invocation
-from hive_cli.lane_words import card_state, lane_line
-from hive_cli.output import Output, note, one_line
-
-if TYPE_CHECKING:
-    from rich.console import RenderableType
+from hive_cli.lane_words import lane_line, needs_of
+from hive_cli.output import Output, note
 
 Json = dict[str, Any]
 Show = Callable[[Json, list[Json]], None]
-
-_COLOURS = {"doing": "yellow", "review": "magenta", "passed": "cyan", "done": "green"}
 
 
 def follow_lane(hive: Invocation, lane_id: str) -> None:
@@ -68,7 +63,7 @@ def _screen(out: Output) -> Iterator[Show]:
             elif not out.machine:
                 lines = [(each["at"], each["text"]) for each in new]
                 out.table((), lines if "run" in lane else [(lane["updatedAt"], lane_line(lane))])
-            asking = set(_approvals(lane))
+            asking = set(needs_of(lane))
             for line in sorted(asking - waiting):
                 note(line)
             waiting.clear()
@@ -76,60 +71,7 @@ def _screen(out: Output) -> Iterator[Show]:
 
         yield print_lines
         return
-    from rich.console import Console
-    from rich.live import Live
-    from rich.text import Text
+    from hive_cli.lane_panel import live_panel
 
-    with Live(console=Console(no_color=not out.coloured), refresh_per_second=8) as live:
-
-        def draw(lane: Json, new: list[Json]) -> None:
-            for each in new:
-                live.console.print(
-                    Text.assemble(
-                        (f"{out.clock(each['at'])[-8:]}  ", "dim"), one_line(each["text"])
-                    )
-                )
-            live.update(_panel(lane), refresh=True)
-
+    with live_panel(out) as draw:
         yield draw
-
-
-def _approvals(lane: Json) -> list[str]:
-    return [
-        f"{agent['statusMessage']}. See `hive agents attach {agent['name']}`."
-        for agent in lane.get("run", {}).get("agents", [])
-        if agent["status"] == "waiting"
-    ]
-
-
-def _panel(lane: Json) -> "RenderableType":
-    from rich.console import Group
-    from rich.panel import Panel
-    from rich.spinner import Spinner
-    from rich.table import Table
-    from rich.text import Text
-
-    run = lane.get("run", {})
-    busy = lane["state"] == "active" and run.get("step") != "finished"
-    cards = Table.grid(padding=(0, 1), expand=True)
-    cards.add_column(width=1)
-    cards.add_column(no_wrap=True)
-    cards.add_column(ratio=1, no_wrap=True)
-    cards.add_column(justify="right", no_wrap=True)
-    for card in lane["cards"]:
-        current = busy and card["number"] == run.get("card", lane["current"])
-        cards.add_row(
-            Spinner("dots")
-            if current
-            else Text("✓" if card["column"] in ("passed", "done") else ""),
-            Text(f"#{card['number']}", "bold"),
-            Text(one_line(card["title"] or "")),
-            Text(card_state(card), _COLOURS.get(card["column"], "dim")),
-        )
-    agents = ", ".join(f"{each['name']}: {each['status']}" for each in run.get("agents", []))
-    lines = [
-        Text(one_line(agents), "dim"),
-        *(Text(one_line(each), "yellow") for each in _approvals(lane)),
-    ]
-    title = Text(f"{lane['id']}: {run['step'] if busy and run else lane['state']}")
-    return Panel(Group(cards, *lines), title=title, title_align="left", border_style="dim")

@@ -1,5 +1,6 @@
 """Lanes and merge slots in words, for both people and models."""
 
+import shlex
 from typing import Any
 
 from hive.domain.wording import numbers
@@ -24,6 +25,15 @@ def card_states(lane: Json) -> str:
 def card_state(card: Json) -> str:
     notes = [card["round"] > 1 and f"round {card['round']}", card["blocked"] and "blocked"]
     return " ".join([card["column"], *(f"({each})" for each in notes if each)])
+
+
+def needs_of(lane: Json) -> list[str]:
+    """What a run's agents are asking the user."""
+    return [
+        f"{agent['statusMessage']}. See `hive agents attach {shlex.quote(agent['name'])}`."
+        for agent in lane.get("run", {}).get("agents", [])
+        if agent["status"] == "waiting"
+    ]
 
 
 def lane_outcome(reply: Json) -> str:

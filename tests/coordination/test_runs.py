@@ -204,3 +204,16 @@ def test_a_card_taken_out_of_passed_is_not_merged(repo):
 
     assert "#1 was put On Hold" in repo.run("lanes", "follow", started).stderr
     assert (columns(repo), merges(repo)) == (["hold", "passed"], [])
+
+
+def test_what_an_abandoned_lane_left_on_the_branch_is_reviewed_before_a_merge(repo):
+    staff(repo, "good", "sloppy")
+    story = repo.run("lanes", "run", 1, 2, *AGENTS, "--rounds", 1).stdout
+    assert story.count("#2: B is building it") == 1
+    repo.hive("lanes", "end")
+    assert "Running now: none" in repo.run("lanes", "resume").stderr
+
+    stopped = repo.run(*RUN, "--merge", "--rounds", 1)
+
+    assert "commits that came after its last review" in stopped.stderr
+    assert merges(repo) == []

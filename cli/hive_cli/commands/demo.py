@@ -29,9 +29,9 @@ def demo(
     with scratch_stage(hive.out, keep) as stage:
         _set_up(stage)
         _work(stage)
-        stage.say("The board is a view of the log, which has the failed review of #2:")
+        stage.say("The board is a view of the log, which has both reviews of #2:")
         stage.show("tasks", "board")
-        stage.show("log", "--card", "2")
+        stage.show("log", "--card", "2", "--type", "review")
         stage.say("Folding the log from nothing gives the same board:")
         stage.show("log", "replay")
         stage.show("log", "verify")

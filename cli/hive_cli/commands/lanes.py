@@ -3,6 +3,7 @@ from typing import Annotated, Any
 import orjson
 import typer
 
+from hive.errors import Invalid
 from hive_cli.client import HERE, given, path
 from hive_cli.declare import ProjectOption, command, group
 from hive_cli.invocation import Invocation
@@ -13,7 +14,9 @@ from hive_cli.waiting import Limit, wait_words
 
 app = group("lanes", "A builder and a reviewer taking cards in order.", default="list")
 
-Lane = Annotated[str, typer.Argument(help="A lane's id, such as lane-3f9c01.")]
+Lane = Annotated[
+    str | None, typer.Argument(help="An id, such as lane-3f9c01. Default: the only running one.")
+]
 Rounds = Annotated[int | None, typer.Option(help="Setbacks of one card before you are asked.")]
 WaitMinutes = Annotated[int | None, typer.Option(help="How long one step may take.")]
 Detach = Annotated[bool, typer.Option("--detach", help="Leave it running, and print its id.")]
@@ -56,17 +59,17 @@ def run(
 
 
 @command(app)
-def resume(hive: Invocation, lane: Lane, detach: Detach = False) -> None:
+def resume(hive: Invocation, lane: Lane = None, detach: Detach = False) -> None:
     """Go on with a run that stopped for you."""
     _own_the_terminal(hive, detach)
-    _follow_or_leave(hive, hive.api.post(path("lanes", lane, "resume")), detach)
+    _follow_or_leave(hive, hive.api.post(path("lanes", _chosen(hive, lane), "resume")), detach)
 
 
 @command(app)
-def follow(hive: Invocation, lane: Lane) -> None:
+def follow(hive: Invocation, lane: Lane = None) -> None:
     """Watch a lane until it is done or needs you."""
     _own_the_terminal(hive, detach=False)
-    follow_lane(hive, lane)
+    follow_lane(hive, _chosen(hive, lane))
 
 
 @command(app, "list")
@@ -99,7 +102,7 @@ def list_lanes(
 
 
 @command(app)
-def show(hive: Invocation, lane: Lane) -> None:
+def show(hive: Invocation, lane: Lane = None) -> None:
     """Show a lane, and for a run what has happened so far."""
 
     def render(shown: Any) -> None:
@@ -122,7 +125,7 @@ def show(hive: Invocation, lane: Lane) -> None:
             ((hive.out.clock(e["at"]), e["text"]) for e in driven.get("story", [])),
         )
 
-    hive.out.reply(hive.api.get(path("lanes", lane)), render)
+    hive.out.reply(hive.api.get(path("lanes", _chosen(hive, lane))), render)
 
 
 @command(app)
@@ -164,13 +167,14 @@ def join(
 @command(app)
 def end(
     hive: Invocation,
-    lane: Lane,
+    lane: Lane = None,
     merge_commit: Annotated[str | None, typer.Option(metavar="COMMIT")] = None,
     abandoned: Annotated[bool, typer.Option("--abandoned", help="It was not merged.")] = False,
 ) -> None:
     """End a lane. Its cards, agents and branch stay as they are."""
     reply = hive.api.post(
-        path("lanes", lane, "end"), given(mergeCommit=merge_commit, abandoned=abandoned)
+        path("lanes", _chosen(hive, lane), "end"),
+        given(mergeCommit=merge_commit, abandoned=abandoned),
     )
     hive.out.reply(reply, lambda ended: hive.out.line(lane_line(ended)))
 
@@ -192,6 +196,15 @@ def watch(
     hive.out.reply(
         hive.api.post("/tasks/wait", body), lambda reply: hive.out.line(wait_words(reply))
     )
+
+
+def _chosen(hive: Invocation, lane: str | None) -> str:
+    if lane is not None:
+        return lane
+    running: list[str] = [each["id"] for each in hive.api.read("/lanes") if not each["endedAt"]]
+    if len(running) != 1:
+        raise Invalid(f"Say which lane. Running now: {', '.join(running) or 'none'}.")
+    return running[0]
 
 
 def _own_the_terminal(hive: Invocation, detach: bool) -> None:

@@ -44,6 +44,7 @@ class AgentRemoved(WorkspaceEvent):
         for kept in (
             workspace.mail.by_agent,
             workspace.watches.lane_cards,
+            workspace.lanes.approved,
             workspace.merge_slots.lost,
         ):
             kept.pop(self.agent, None)

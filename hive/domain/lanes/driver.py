@@ -87,12 +87,12 @@ class Driver:
             return
         leave_all(self.tx, self.workspace, self.lane.id)
         self._emit(SetBack(self.lane.id, card.number, first_line(why, 300)))
-        self._step("build", card.number, why)
         if comment:
             self._change(card, CardChange(comment=cut(why, 20_000)))
         if (rounds := self.run.setbacks[card.number]) >= self.lane.rounds:
             reason = f"Still not through after {counted(rounds, 'round')}: {first_line(why, 300)}"
             self._change(card, CardChange(blocked=reason))
+        self._step("build", card.number, why)
 
     def review_again(self) -> None:
         """The branch has commits that no review has seen."""

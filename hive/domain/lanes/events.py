@@ -94,5 +94,7 @@ class LaneMerged(LaneEvent):
 
     def change(self, lane: Lane, workspace: Workspace, record: Record) -> None:
         lane.merge_commit = self.commit
+        workspace.lanes.approved.pop(lane.builder["id"], None)
         if lane.run:
-            lane.run.story.append((record.at, f"Merged into {lane.run.base} as {self.commit[:10]}"))
+            line = f"Merged into {lane.run.base} as {self.commit[:10]}"
+            lane.run.story.append((record.at, self.kind, line))

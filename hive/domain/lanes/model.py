@@ -65,7 +65,8 @@ class Run:
     """Files that the check made, which are not the builder's to commit."""
     candidate: str | None = None
     """The merge commit, recorded before the base moves so that it lands only once."""
-    story: list[tuple[str, str]] = field(default_factory=list)
+    story: list[tuple[str, str, str]] = field(default_factory=list)
+    """Each line's time, the name of its event, and its words."""
 
 
 @dataclass(slots=True)
@@ -108,6 +109,8 @@ class Lane:
 class Lanes:
     running: dict[str, Lane] = field(default_factory=dict)
     ended: dict[str, Lane] = field(default_factory=dict)
+    approved: dict[str, str] = field(default_factory=dict)
+    """Each builder's newest commit that passed review and is not merged, whatever its lane."""
 
     def get(self, lane: str) -> Lane | None:
         return self.running.get(lane) or self.ended.get(lane)

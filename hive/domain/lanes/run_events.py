@@ -16,7 +16,7 @@ class RunEvent(LaneEvent):
     def change(self, lane: Lane, workspace: Workspace, record: Record) -> None:
         assert lane.run is not None
         if line := self.advance(lane.run, lane, workspace, record):
-            lane.run.story.append((record.at, line))
+            lane.run.story.append((record.at, self.kind, line))
 
     def advance(self, run: Run, lane: Lane, workspace: Workspace, record: Record) -> str | None:
         raise NotImplementedError
@@ -35,11 +35,9 @@ class RunStarted(LaneEvent):
         lane.run = run = Run(self.check, self.merge, self.base, list(self.passed))
         run.since, run.since_at = workspace.revision, record.at
         if earlier:
-            run.approved, run.leftovers, run.started = (
-                earlier.approved,
-                earlier.leftovers,
-                earlier.started,
-            )
+            run.leftovers, run.started = earlier.leftovers, earlier.started
+        if self.passed:
+            run.approved = workspace.lanes.approved.get(lane.builder["id"])
 
 
 @event("lane.stepped", text=("feedback",))
@@ -54,6 +52,9 @@ class Stepped(RunEvent):
         run.since, run.since_at, run.briefings = workspace.revision, record.at, 0
         run.turn = run.outcome = run.error = None
         reviewer = lane.reviewer["name"] if lane.reviewer else ""
+        card = workspace.board.cards.get(self.card or 0)
+        if card and (card.blocked or card.column == "hold"):
+            return None  # Nobody begins on it: the run pauses.
         return {
             "build": f"#{self.card}: {lane.builder['name']} is building it",
             "check": run.check and f"#{self.card}: running the check",
@@ -111,7 +112,8 @@ class CardPassed(RunEvent):
 
     def advance(self, run: Run, lane: Lane, workspace: Workspace, record: Record) -> str:
         run.passed.append(self.card)
-        run.approved = self.commit or run.approved
+        if self.commit:
+            run.approved = workspace.lanes.approved[lane.builder["id"]] = self.commit
         return f"#{self.card} passed"
 
 

@@ -4,6 +4,7 @@ from hive.domain.agents.status import status_message, status_of
 from hive.domain.board.model import Card
 from hive.domain.callers import Caller
 from hive.domain.lanes.model import Lane, LaneCard, Run
+from hive.domain.merge_slots.views import slot_status
 from hive.domain.workspace import Workspace
 from hive.times import DAY, HOUR, millis
 
@@ -78,6 +79,7 @@ def _run_view(workspace: Workspace, caller: Caller, lane: Lane, run: Run) -> Jso
         "paused": run.paused,
         "merge": run.merge,
         "base": run.base,
+        "mergeSlot": slot_status(workspace, lane.id),
         "agents": [
             {"name": each.name, "status": status_of(workspace, each)}
             | {"statusMessage": status_message(workspace, each)}
@@ -85,7 +87,7 @@ def _run_view(workspace: Workspace, caller: Caller, lane: Lane, run: Run) -> Jso
         ],
     }
     # A command line can hold a secret, and the story quotes it.
-    story = [{"at": at, "text": text} for at, text in run.story]
+    story = [{"at": at, "type": kind, "text": text} for at, kind, text in run.story]
     return view | {"check": run.check, "story": story} if caller.role == "user" else view
 
 
