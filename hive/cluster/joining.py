@@ -10,6 +10,7 @@ import trio
 from hive.cluster import tls
 from hive.cluster.cluster import Cluster
 from hive.cluster.frames import Frame, LinkLost, StreamWire
+from hive.cluster.hub.joining import leave_hub
 from hive.cluster.identity import Identity, client_context, forget_identity, pin_of
 from hive.cluster.peers import Peers
 from hive.domain.callers import USER
@@ -101,6 +102,7 @@ async def leave(cluster: Cluster, peers: Peers) -> bool:
         with trio.move_on_after(_FAREWELL_SECONDS), suppress(LinkLost):
             await link.level(engine.state.position)
     await engine.submit(USER, lambda tx: tx.emit(LOCAL, ClusterLeft()))
+    leave_hub(cluster)
     forget_identity(cluster.home)
     cluster.identity = None
     peers.disconnect()

@@ -12,7 +12,7 @@ from hive.log.cursors import Cursor, read_cursor
 from hive.log.events import Record
 
 # With nothing to store, a cursor is not worth an fsync. Lagging this far costs one short batch.
-_CURSOR_SLACK = 500
+CURSOR_SLACK = 500
 
 
 class NodeStore:
@@ -36,7 +36,7 @@ class NodeStore:
 
     def ingest(self, peer: str, rows: list[Shipped], cursor: Cursor) -> range:
         start = self.head() + 1
-        if rows or abs(cursor.position - self.cursor(peer).position) >= _CURSOR_SLACK:
+        if rows or abs(cursor.position - self.cursor(peer).position) >= CURSOR_SLACK:
             try:
                 records = self._writer.ingest(peer, rows, cursor)
             except RefusedBatch as error:

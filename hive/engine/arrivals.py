@@ -1,13 +1,12 @@
 """Checking another node's events before any of them is folded."""
 
 import re
+from collections.abc import Callable, Mapping
 
-from hive.domain.state import State
 from hive.domain.subjects import LOCAL, LocalEvent
 from hive.errors import Failure
 from hive.log.codec import DamagedLog, Shipped, check_fields, from_row
 from hive.log.events import Record
-from hive.log.store import EventLog
 
 _STREAM = re.compile(r"[\w-]{1,64}/n-\w{1,32}/r-[\w.]{1,48}", re.ASCII)
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d\.\d{3}Z", re.ASCII)
@@ -17,8 +16,13 @@ class RefusedBatch(Failure):
     pass
 
 
-def new_records(state: State, log: EventLog, rows: list[Shipped]) -> list[tuple[Record, bytes]]:
-    """Those that this log lacks, each with its bytes as they came."""
+def new_records(
+    rows: list[Shipped],
+    held: Mapping[str, int],
+    command_of: Callable[[str, int], object],
+    head: int,
+) -> list[tuple[Record, bytes]]:
+    """Those that a log lacks, each with its bytes as they came. `held` is its streams' versions."""
     versions: dict[str, int] = {}
     repeats: dict[str, Shipped] = {}
     found: list[tuple[Record, bytes]] = []
@@ -29,17 +33,17 @@ def new_records(state: State, log: EventLog, rows: list[Shipped]) -> list[tuple[
                 raise RefusedBatch(
                     f"It sent a malformed batch: {stream[:80]!r} is no shipped stream."
                 )
-            have = versions[stream] = state.versions.get(stream, 0)
-        if 1 <= version <= state.versions.get(stream, 0):
+            have = versions[stream] = held.get(stream, 0)
+        if 1 <= version <= held.get(stream, 0):
             repeats[stream] = row
         elif version == have + 1:
             versions[stream] = version
-            found.append((_decoded(state.position + len(found) + 1, row), row.body))
+            found.append((_decoded(head + len(found) + 1, row), row.body))
         else:
             raise RefusedBatch(f"It sent version {version} of {stream}, which here is at {have}.")
     # Two histories of one stream differ from where they part, so the last repeat tells.
     for row in repeats.values():
-        if log.command_of(row.stream, row.version) != _decoded(0, row).command:
+        if command_of(row.stream, row.version) != _decoded(0, row).command:
             raise RefusedBatch(
                 f"It has another event as {row.stream}@{row.version}. Two nodes have written "
                 "as one: was a running node, or its virtual machine, copied?"

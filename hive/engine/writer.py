@@ -98,7 +98,7 @@ class Writer:
 
         Gives the ones that took effect: not those outside a workspace's history.
         """
-        arrivals = new_records(self.state, self.log, rows)
+        arrivals = new_records(rows, self.state.versions, self.log.command_of, self.state.position)
         records, before = [record for record, _ in arrivals], self.state.position
         try:
             self.state.replay(records, lambda: chain(self.log.read(until=before), records))

@@ -8,6 +8,7 @@ from functools import partial
 import trio
 
 from hive.cluster.cluster import Cluster
+from hive.cluster.hub.joining import resume_hub
 from hive.cluster.peers import Peers
 from hive.cluster.syncing import catch_up
 from hive.domain.callers import HIVE
@@ -97,6 +98,7 @@ async def running_node(home: Home, writer: Writer, url: str) -> AsyncIterator[No
     async with trio.open_nursery() as nursery:
         nursery.start_soon((engine := Engine(writer)).run)
         await (peers := Peers(cluster := Cluster(home, engine, nursery))).start()
+        resume_hub(cluster)
         if is_member(engine.state):
             if engine.state.hosted():
                 await catch_up(cluster)

@@ -106,6 +106,7 @@ def _print_status(hive: Invocation, status: Any) -> None:
             [
                 ("This node", f"{status['name']} ({status['node']})"),
                 ("Listening", status["listening"] or status["problem"]),
+                ("Hub", status["hub"]),
             ]
         )
     cells = (

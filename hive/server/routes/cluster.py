@@ -4,6 +4,7 @@ import trio
 from pydantic import Field, StringConstraints
 
 from hive.cluster import joining, syncing
+from hive.cluster.hub.joining import hub_of, is_hub_url, join_hub
 from hive.domain.cluster.membership import remove_member
 from hive.domain.requests import Request
 from hive.errors import Invalid
@@ -38,7 +39,9 @@ class Sync(Request):
 async def status(call: Call) -> Json:
     """This node, each peer's link and lag, and the requests that wait."""
     cluster, state = call.node.cluster, call.state
+    hub = hub_of(cluster)
     others = {
+        *([hub.id] if hub else []),
         *state.cluster.nodes(),
         *cluster.links,
         *(each for each in cluster.errors if not each.startswith("n-")),
@@ -49,6 +52,7 @@ async def status(call: Call) -> Json:
         "member": cluster.joined,
         "listening": call.node.peers.listening,
         "problem": call.node.peers.problem,
+        "hub": hub and hub.address,
         "events": state.position,
         "peers": [_peer(call, each) for each in sorted(others - {cluster.node}) if cluster.joined],
         "outside": {
@@ -80,8 +84,11 @@ async def invite(call: Call, new: NewInvite) -> Json:
 
 @route("POST", "/v1/cluster/join", USER_ONLY)
 async def join(call: Call, request: Join) -> Json:
-    """Join a cluster by an invite's code. Catching up goes on after the reply."""
-    await joining.join(call.node.cluster, call.node.peers, request.code, request.name)
+    """Join a cluster by an invite's code or a hub's URL. Catching up goes on after the reply."""
+    if is_hub_url(request.code):
+        await join_hub(call.node.cluster, request.code, request.name)
+    else:
+        await joining.join(call.node.cluster, call.node.peers, request.code, request.name)
     return await status(call)
 
 
@@ -110,15 +117,19 @@ async def leave(call: Call) -> Json:
     return {"ok": True, "told": await joining.leave(call.node.cluster, call.node.peers)}
 
 
+def _name(call: Call, peer: str) -> str:
+    return "hub" if peer.startswith("hub-") else call.state.cluster.name_of(peer)
+
+
 def _peer(call: Call, peer: str) -> Json:
-    cluster, members = call.node.cluster, call.state.cluster
+    cluster = call.node.cluster
     link, path = cluster.links.get(peer), cluster.path_to(peer)
     lag = link.shipping.lag if link else None
     return {
         "node": peer,
-        "name": link.name if link else members.name_of(peer),
+        "name": link.name if link else _name(call, peer),
         "state": "connected" if link else "relayed" if path else "away",
-        "via": members.name_of(path[0]) if path and not link else None,
+        "via": _name(call, path[0]) if path and not link else None,
         "toReceive": lag and lag.to_receive,
         "toSend": lag and lag.to_send,
         "lastError": cluster.errors.get(peer),
