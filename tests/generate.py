@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from hive.domain.rules import register_events
 from hive.log.events import REGISTRY
+from tests.support.references import command_reference, route_reference
 
 ROOT = Path(__file__).parent.parent
 
@@ -32,8 +33,13 @@ def event_schemas():
         )
 
 
+def references():
+    yield ROOT / "docs/commands.md", command_reference()
+    yield ROOT / "docs/routes.md", route_reference()
+
+
 def generated_files():
-    return dict(event_schemas())
+    return dict(event_schemas()) | dict(references())
 
 
 if __name__ == "__main__":
