@@ -149,7 +149,7 @@ async def test_a_name_that_two_workspaces_share_is_refused_with_both_paths(world
 
     refusal = await world.user.get("/tasks", 409, workspace="work")
 
-    assert f"{world.folder}, {twin}" in refusal["error"]
+    assert all(str(path) in refusal["error"] for path in (world.folder, twin))
 
 
 async def test_an_agent_stays_in_its_own_workspace(world, tmp_path):
