@@ -7,6 +7,7 @@ from hive.domain.assets.model import Assets
 from hive.domain.cluster.model import LocalCluster, Membership
 from hive.domain.conversations.index import ChatIndex
 from hive.domain.conversations.model import Conversation, LocalChats
+from hive.domain.manifests.model import Manifest
 from hive.domain.progress.model import RunText
 from hive.domain.settings.catalog import Value
 from hive.domain.subjects import StreamOpened, is_workspace
@@ -44,6 +45,8 @@ class Local:
     """By workspace and path: the revision that a note's file had when it was last synced."""
     run_texts: dict[str, RunText] = field(default_factory=dict)
     chats: LocalChats = field(default_factory=LocalChats)
+    leaving: dict[str, str] = field(default_factory=dict)
+    """Where this node still has a copy of a chat folder that another node deleted."""
     cluster: LocalCluster = field(default_factory=LocalCluster)
 
 
@@ -66,6 +69,8 @@ class State:
     conversations: dict[str, Conversation] = field(default_factory=dict)
     assets: Assets = field(default_factory=Assets)
     chats: ChatIndex = field(default_factory=ChatIndex)
+    manifests: dict[str, Manifest] = field(default_factory=dict)
+    """By chat folder."""
     local: Local = field(default_factory=Local)
 
     def hosts(self, workspace: Workspace) -> bool:

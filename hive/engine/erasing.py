@@ -26,11 +26,13 @@ logger = logging.getLogger(__name__)
 
 
 class Eraser:
-    def __init__(self, engine: Engine, home: Home, forget: Forget) -> None:
+    def __init__(self, engine: Engine, home: Home, *forget: Forget) -> None:
         self._engine, self._home, self._forget = engine, home, forget
         self._woken = trio.Event()
         self._obstacle = ""
-        engine.listen(lambda _: self._woken.set() if engine.state.local.erasing else None)
+        engine.listen(
+            lambda _: self._woken.set() if engine.state.local.erasing else None, foreign=True
+        )
 
     async def run(self) -> None:
         while True:
@@ -60,7 +62,8 @@ class Eraser:
         log = self._engine.log
         self._obstacle = "There is much of it."
         for tag in tags:
-            await self._forget(tag)
+            for forget in self._forget:
+                await forget(tag)
             # The log's calls block, so other requests get their turn between commits.
             for _ in blank_in_place(log, log.read(tag=tag)):
                 await trio.lowlevel.checkpoint()

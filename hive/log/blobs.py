@@ -56,7 +56,7 @@ class BlobStore:
         """None also for one that was damaged on disk."""
         try:
             content = self._path(name).read_bytes()
-        except FileNotFoundError:
+        except OSError:
             return None
         return content if blob_name(content) == name else None
 

@@ -1,5 +1,6 @@
 """Work in a chat's folder, for `Account.do`. It imports little, as it may start for each call."""
 
+import base64
 import os
 import shutil
 import stat
@@ -8,7 +9,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from hive.errors import Conflict, Invalid
+from hive.domain.manifests.paths import GENERATED
+from hive.errors import Conflict, Invalid, NotFound, TooLarge
 from hive.runtime.account_files import enter
 
 DESIGN = "design"
@@ -24,10 +26,6 @@ _LAYOUT: Mapping[str, bytes | None] = {
     "AGENTS.md": _POINTER,
 }
 
-_SKIPPED = frozenset(
-    {".git", "node_modules", "target", ".docker-cache", ".gradle", ".next", "dist", "build"}
-    | {"vendor", ".cargo", "__pycache__", ".venv", "venv"}
-)
 MOST_WALKED, DEEPEST_WALK = 4000, 12
 
 
@@ -97,7 +95,7 @@ def walk(folder: str) -> tuple[list[str], bool]:
         deeper = []
         for inner in level:
             for entry in _entries(os.path.join(folder, inner)):
-                if entry.is_dir(follow_symlinks=False) and entry.name not in _SKIPPED:
+                if entry.is_dir(follow_symlinks=False) and entry.name not in GENERATED:
                     deeper.append(f"{inner}{entry.name}/")
                 elif entry.is_file(follow_symlinks=False):
                     if len(files) == MOST_WALKED:
@@ -112,17 +110,50 @@ def survey(paths: Sequence[str]) -> list[tuple[bool, list[str], bool]]:
     return [(os.path.exists(path), *walk(path)) for path in paths]
 
 
+def browse(folder: str) -> tuple[list[tuple[str, str]], bool]:
+    """The name and kind of what is in it, and whether the limit left some out."""
+    os.close(os.open(folder, os.O_RDONLY | os.O_DIRECTORY))
+    found = [x for x in _entries(folder) if os.path.isdir(x) or os.path.isfile(x)]
+    named = [(x.name, "folder" if os.path.isdir(x) else "file") for x in found[:MOST_WALKED]]
+    return named, len(found) > MOST_WALKED
+
+
+def is_listed(path: str, root: str) -> bool:
+    """Whether `path` is the attached `root`, or a file that its listing reports."""
+    inner = path.removeprefix(os.path.join(root, ""))
+    return path == root or (inner != path and inner in walk(root)[0])
+
+
+def read_listed(path: str, root: str, most: int) -> str:
+    """A whole file of an attachment, in base64."""
+    if not (is_listed(path, root) and os.path.isfile(path)):
+        raise NotFound(f"{path} is not there, or is not part of what is attached.")
+    _require_within(path, root)
+    data, size = read_regular(path, most + 1)
+    if max(size, len(data)) > most:
+        raise TooLarge(f"{path} is over the limit of {most >> 20} MiB for a file of another node.")
+    return base64.b64encode(data).decode()
+
+
 def read_text(path: str, within: str, start: int, size: int) -> tuple[str, int, int]:
     """About `size` bytes of a text file from `start`, where they end, and the file's size."""
-    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(within)):
-        raise Invalid(f"{path} leads out of what is attached.")
+    _require_within(path, within)
     data, total = read_regular(path, size, start)
+    return as_text(path, data, start, total)
+
+
+def as_text(path: str, data: bytes, start: int, total: int) -> tuple[str, int, int]:
     if b"\0" in data:
-        raise Invalid(f"{path} is not text. Open it with your own tools.")
+        raise Invalid(f"{path} is not text, and this tool reads only text.")
     if start + len(data) < total:
         # The last character may be cut in two, so it is left for the next page.
         data = data.rstrip(bytes(range(0x80, 0xC0)))[:-1] or data
     return data.decode("utf-8-sig", "replace"), start + len(data), total
+
+
+def _require_within(path: str, within: str) -> None:
+    if not Path(os.path.realpath(path)).is_relative_to(os.path.realpath(within)):
+        raise Invalid(f"{path} leads out of what is attached.")
 
 
 def read_regular(path: str, most: int, start: int = 0) -> tuple[bytes, int]:

@@ -58,7 +58,7 @@ def place_for(state: State, home: Home, account: Account, new: NewChat, chat: st
 async def attachable(account: Account, given: Sequence[str]) -> dict[str, AttachmentKind]:
     """The real paths, each with its kind."""
     context.check_attachment_count(len(set(given)))
-    paths = list(map(_storable, given))
+    paths = [real_path_for(account, each) for each in given]
     kinds = await account.do(chat_files.kinds_of, paths) if paths else []
     return {
         at: "file" if kind == "file" else "folder" for at, kind in zip(paths, kinds, strict=True)
@@ -76,6 +76,12 @@ async def bring_files(
         MessageFile(name=os.path.basename(path), path=path, size=len(content))
         for path, (_, content) in zip(paths, files, strict=True)
     ]
+
+
+def real_path_for(account: Account, given: str) -> str:
+    """`~` is the account's home, which a user on another node can't spell out."""
+    at_home = given == "~" or given.startswith("~/")
+    return _storable(account.home + given[1:] if at_home else given)
 
 
 def _storable(given: str) -> str:

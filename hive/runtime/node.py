@@ -23,6 +23,8 @@ from hive.engine.writer import Writer
 from hive.errors import NotSaved
 from hive.home import Home
 from hive.log.store import EventLog
+from hive.runtime.attachments import Attachments
+from hive.runtime.chat_context import ChatFiles
 from hive.runtime.conversations import Conversations
 from hive.runtime.external import ExternalSessions
 from hive.runtime.feed import Feed
@@ -36,6 +38,7 @@ from hive.runtime.notice_command import NoticeCommand
 from hive.runtime.progress import LiveProgress
 from hive.runtime.providers import Providers
 from hive.runtime.relaunching import relaunch_on_change
+from hive.runtime.replicas import Replicas
 from hive.runtime.runner import Services
 from hive.runtime.tokens import Tokens
 from hive.runtime.worktrees import Worktrees
@@ -66,10 +69,13 @@ class Node:
         self.launches = Launches(home, self.tokens, url)
         self.project_finder = ProjectFinder(engine)
         self.external = ExternalSessions(engine, nursery)
-        services = Services(engine, self.providers, self.launches, Followers())
+        self.replicas = Replicas(engine, home, cluster, nursery)
+        self.attachments = Attachments(engine, home, cluster, nursery)
+        files = ChatFiles(self.replicas, self.attachments, nursery)
+        services = Services(engine, self.providers, self.launches, Followers(), files)
         self.conversations = Conversations(services, nursery)
         relaunch_on_change(engine, self.conversations)
-        self.eraser = Eraser(engine, home, self.conversations.forget)
+        self.eraser = Eraser(engine, home, self.conversations.forget, files.forget)
         self.notes = Notes(engine, nursery)
         self.progress = LiveProgress(engine, nursery)
         self.feed = Feed(engine, self.progress, self.notes)

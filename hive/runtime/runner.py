@@ -19,7 +19,7 @@ from hive.engine.engine import Engine
 from hive.errors import HiveError, first_cause
 from hive.log.events import Record
 from hive.runtime import provider
-from hive.runtime.chat_context import turn_context
+from hive.runtime.chat_context import ChatFiles, Readiness
 from hive.runtime.followers import Followers, Item
 from hive.runtime.launches import Launches
 from hive.runtime.processes import ProcessEnded
@@ -39,6 +39,7 @@ class Services:
     providers: Providers
     launches: Launches
     followers: Followers
+    files: ChatFiles
     reminders: Reminders = field(default_factory=Reminders)
 
 
@@ -70,6 +71,7 @@ class Runner:
         self._background = 0
         self._signed_out = False
         self._unsaid: list[str] = []
+        self._readiness = Readiness(services.files, self.catch_up)
 
     @property
     def conversation(self) -> Conversation:
@@ -123,6 +125,7 @@ class Runner:
             self._start = _Start()
 
     async def _run_provider(self) -> None:
+        await self._readiness.for_launch(self.conversation)
         state, conversation = self._engine.state, self.conversation
         providers, launches = self._services.providers, self._services.launches
         plugin = providers.runnable(
@@ -157,6 +160,7 @@ class Runner:
 
     def catch_up(self) -> None:
         conversation = self.conversation
+        self._readiness.heed_stop(conversation)
         if self._inputs is None:
             return
         turn, launches = conversation.running, self._services.launches
@@ -168,6 +172,8 @@ class Runner:
             return
         if turn is None:
             self._patience.relative_deadline = self._idle_seconds()
+            return
+        if between and not self._readiness.for_prompt(conversation):
             return
         if turn.id != self._prompted:
             self._prompted, self._patience.deadline = turn.id, math.inf
@@ -188,7 +194,8 @@ class Runner:
         assert turn.prompt is not None
         is_command = self._runs_commands and turn.is_command
         state, text = self._engine.state, with_files(turn.prompt, turn.files)
-        context = turn_context(state, self.conversation, None if is_command else self._recap())
+        recap = None if is_command else self._recap()
+        context = self._readiness.turn_context(state, self.conversation, recap)
         return provider.Prompt(text, context, is_command)
 
     def _recap(self) -> str | None:

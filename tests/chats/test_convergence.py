@@ -224,4 +224,4 @@ def test_deleting_a_folder_takes_a_chat_that_was_made_in_it_offline():
     desk.pull(laptop)
     laptop.pull(desk)
     for member in (desk, laptop):
-        assert member.state.chats.ids == [] and member.state.local.erasing.keys() == {chat, other}
+        assert member.state.chats.ids == [] and member.state.local.erasing.keys() > {chat, other}

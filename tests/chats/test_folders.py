@@ -134,11 +134,12 @@ async def test_a_design_chat_is_told_what_to_make_with_every_turn(chats, tmp_pat
     assert (tmp_path / "hive-chats" / chat / "design").is_dir()
 
 
-async def test_no_shipped_event_holds_a_path_of_this_machine(chats, tmp_path):
+async def test_only_an_attachment_ships_a_path_of_this_machine(chats, tmp_path):
     (file := tmp_path / "file").touch()
     chat = await chats.new(folder=str(tmp_path / "outside"), attach=[str(file)])
     await chats.say(chat, "hello", files=[str(file)])
     await chats.user.post(f"/chats/{chat}/fork")
+    # An attachment's path is how other nodes ask for it.
     events = [x for x in await chats.user.get("/log") if x["stream"].startswith(("c-", "f-", "n-"))]
     assert "context.attached" in {each["type"] for each in events}
-    assert str(tmp_path) not in str(events)
+    assert str(tmp_path) not in str([x for x in events if x["type"] != "context.attached"])

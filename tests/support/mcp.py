@@ -6,11 +6,11 @@ from mcp import ClientSession, StdioServerParameters, stdio_client
 
 
 @asynccontextmanager
-async def mcp_session(daemon, variables=None):
+async def mcp_session(daemon, variables=None, *arguments):
     """`variables` are an agent's, from `daemon.session`."""
     server = StdioServerParameters(
         command=str(daemon.bin / "hive"),
-        args=["mcp"],
+        args=["mcp", *arguments],
         env=daemon.env | (variables or {}),
         cwd=daemon.folder,
     )

@@ -26,6 +26,9 @@ def list_folders(hive: Invocation) -> None:
     def render(listed: Any) -> None:
         rows = ((each["name"], each["kind"], each["chats"], each["path"]) for each in listed)
         hive.out.table(("name", "kind", "chats", "path"), rows)
+        for each in listed:
+            for problem in each["notReplicated"]:
+                note(f"Not replicated in {each['name']}: {problem}")
 
     hive.out.reply(hive.api.get("/chat-folders"), render)
 

@@ -17,13 +17,15 @@ def hive_set_chat_title(api: Client, arguments: Json) -> str:
 @tool(offset=NUMBER)
 def hive_list_context(api: Client, arguments: Json) -> str:
     """List the files and folders attached to this chat, with each one's node, whether it can be
-    reached, and a folder's files."""
+    reached, the time of its snapshot, and a folder's files."""
     offset, attached = offset_in(arguments), api.read("/chat-context")
     lines = [f"Attachments: {len(attached)}", *map(_heading, attached)]
     for each in attached:
         if each["files"]:
             more = ", and more past the limit of a listing" if each["truncated"] else ""
-            lines.append(f"\nFiles in {each['path']} ({len(each['files'])}{more}):")
+            lines.append(
+                f"\nFiles in {each['path']} on {each['node']} ({len(each['files'])}{more}):"
+            )
             lines += (f"{each['path'].rstrip('/')}/{name}" for name in each["files"])
     return page("\n".join(lines), offset)
 
@@ -34,10 +36,15 @@ def hive_read_context_file(api: Client, arguments: Json) -> str:
     needed only if two nodes have that path."""
     query = {"path": arguments["path"], "nodeId": arguments.get("node_id")}
     read = api.read("/chat-context/file", **query, offset=offset_in(arguments))
+    text = str(read["text"])
+    if read["stale"]:
+        text = (
+            f"[Stale: its node is offline. This is a snapshot from {read['snapshotAt']}.]\n{text}"
+        )
     if read["end"] >= read["size"]:
-        return str(read["text"])
+        return text
     rest = f"[Cut at {read['end']} of {read['size']} bytes. Call again with offset: {read['end']}.]"
-    return f"{read['text']}\n{rest}"
+    return f"{text}\n{rest}"
 
 
 # They are for chats alone, so they leave the table that agents are served from.
@@ -48,6 +55,10 @@ CHAT_TOOLS = {
 
 
 def _heading(attached: Json) -> str:
-    state = "reachable, read live" if attached["reachable"] else "unavailable, with no snapshot"
-    where = f"label {attached['label']}, node {attached['nodeId']}"
-    return f"{attached['kind']} {attached['path'] or attached['label']} ({where}): {state}"
+    at = attached["snapshotAt"]
+    if attached["reachable"]:
+        state = f"reachable, read live{f', snapshot from {at}' if at else ''}"
+    else:
+        state = f"offline, stale snapshot from {at}" if at else "unavailable, with no snapshot"
+    where = f"label {attached['label']}, node {attached['node']}, node_id {attached['nodeId']}"
+    return f"{attached['kind']} {attached['path']} ({where}): {state}"

@@ -5,8 +5,7 @@ from typing import Any
 from hive.domain.conversations.events import ConversationEvent, TurnEvent, bury
 from hive.domain.conversations.index import mark
 from hive.domain.conversations.model import Attachment, AttachmentKind, Conversation, TitleSource
-from hive.domain.state import Local, State
-from hive.domain.subjects import LocalEvent
+from hive.domain.state import State
 from hive.log.events import Event, Record, event
 
 
@@ -80,32 +79,19 @@ class TurnCopied(TurnEvent):
         conversation.count_turn(self.turn, self.parent, self.clock, record.stream)
 
 
-@event("context.attached", text=("label",))
+@event("context.attached", text=("path",))
 class ContextAttached(ConversationEvent):
-    """Only `node` knows the path. The others ask it for the attachment by its id."""
+    """The path is one on `node`. Its contents are never in the log."""
 
     attachment: str
     node: str
-    label: str
+    path: str
     form: AttachmentKind
 
     def apply(self, conversation: Conversation, record: Record) -> None:
-        attachment = Attachment(self.attachment, self.node, self.label, self.form)
+        attachment = Attachment(self.attachment, self.node, self.path, self.form)
         conversation.attachments[self.attachment] = attachment
         conversation.had_attachments = True
-
-
-@event("context.placed", text=("path",))
-class ContextPlaced(LocalEvent):
-    chat: str
-    attachment: str
-    path: str
-
-    def tag(self, subject: str) -> str:
-        return self.chat
-
-    def apply(self, local: Local, record: Record) -> None:
-        local.chats.attached.setdefault(self.chat, {})[self.attachment] = self.path
 
 
 @event("context.detached")
@@ -114,4 +100,3 @@ class ContextDetached(ConversationEvent):
 
     def change(self, state: State, chat: Conversation, record: Record) -> None:
         chat.attachments.pop(self.attachment, None)
-        state.local.chats.attached.get(chat.id, {}).pop(self.attachment, None)

@@ -63,7 +63,6 @@ def bury(state: State, chat: Conversation, record: Record) -> None:
     if chat.folder in state.chats.folders:
         mark(state.local.chats.unread, state.chats.group_of(chat), chat.id, False)
         state.chats.remove(chat)
-    state.local.chats.attached.pop(chat.id, None)
     state.conversations[chat.id] = chat.tombstone()
     state.local.erasing[chat.id] = record.id
 

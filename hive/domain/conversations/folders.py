@@ -6,9 +6,10 @@ from pathlib import PurePath
 
 from hive.domain.conversations.events import FolderPlaced, bury
 from hive.domain.conversations.index import NOTES, Folder, FolderKind
+from hive.domain.manifests.model import Manifest
 from hive.domain.settings.values import Settings
-from hive.domain.state import State
-from hive.domain.subjects import LOCAL
+from hive.domain.state import Local, State
+from hive.domain.subjects import LOCAL, LocalEvent
 from hive.domain.transaction import Transaction
 from hive.errors import Conflict, NotFound
 from hive.log.events import Event, Record, event
@@ -23,6 +24,7 @@ class FolderCreated(Event):
 
     def fold(self, state: State, record: Record) -> None:
         state.chats.add_folder(Folder(record.subject, self.origin, self.name))
+        state.manifests[record.subject] = Manifest(record.node)
 
 
 @event("folder.deleted")
@@ -32,9 +34,26 @@ class FolderDeleted(Event):
     def fold(self, state: State, record: Record) -> None:
         for chat in list(state.chats.in_folder.get(record.subject, ())):
             bury(state, state.conversations[chat], record)
+        folder = state.chats.folders.get(record.subject)
+        manifest = state.manifests.pop(record.subject, None)
+        state.local.erasing[record.subject] = record.id
         state.chats.remove_folder(record.subject)
         if path := state.local.chats.folders.pop(record.subject, None):
             del state.local.chats.folder_at[path]
+            assert folder and manifest
+            by_hand = folder.kind == "external" and manifest.origin == state.local.node
+            if record.node != state.local.node and not by_hand:
+                state.local.leaving[record.subject] = path
+
+
+@event("folder.left")
+class FolderLeft(LocalEvent):
+    """This node has dealt with its copy of a folder that another node deleted."""
+
+    folder: str
+
+    def apply(self, local: Local, record: Record) -> None:
+        local.leaving.pop(self.folder, None)
 
 
 def folder_path(state: State, folder: str | None) -> str | None:
@@ -55,6 +74,12 @@ def use_folder(tx: Transaction, path: str, kind: FolderKind) -> str:
     tx.emit(folder := tx.new_id("f"), FolderCreated(kind, PurePath(path).name or path))
     tx.emit(LOCAL, FolderPlaced(folder, path))
     return folder
+
+
+def place_replica(tx: Transaction, folder: str, path: str) -> None:
+    if folder not in tx.state.chats.folders:
+        raise NotFound("That chat folder was deleted.")
+    tx.emit(LOCAL, FolderPlaced(folder, path))
 
 
 def listed_groups(state: State) -> Iterator[Folder]:
@@ -87,20 +112,27 @@ def require_deletable(state: State, folder: Folder, kept: dict[str, str]) -> str
         raise Conflict("The Notes vault can't be deleted. Its chats can, one by one.")
     if (path := folder_path(state, folder.id)) is None:
         raise Conflict(f'"{folder.name}" is not one folder on this machine.')
+    if held := held_within(state, folder.id, path, kept):
+        raise Conflict(
+            f"Hive won't delete {path}: it {held}. "
+            "`hive chat delete` removes a chat and leaves its folder."
+        )
+    return path
+
+
+def held_within(state: State, folder: str, path: str, kept: dict[str, str]) -> str | None:
+    """What else a deletion of `path` would take with it, if anything."""
     kept = dict(kept)
     for workspace in state.hosted():
         kept[workspace.path] = f"the workspace {workspace.name}"
         kept |= {each.path: f"the project {each.name}" for each in workspace.listed_projects()}
     for other in state.chats.in_folder.keys() | {each.id for each in listed_groups(state)}:
-        if other != folder.id and (at := folder_path(state, other)):
+        if other != folder and (at := folder_path(state, other)):
             kept.setdefault(at, "another chat folder")
     for at, what in kept.items():
         if PurePath(at).is_relative_to(path):
-            raise Conflict(
-                f"Hive won't delete {path}: it {'is' if at == path else 'holds'} {what}. "
-                "`hive chat delete` removes a chat and leaves its folder."
-            )
-    return path
+            return f"{'is' if at == path else 'holds'} {what}"
+    return None
 
 
 def forget_folder(tx: Transaction, folder: str) -> None:

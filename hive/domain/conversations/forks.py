@@ -2,14 +2,12 @@
 
 from collections.abc import Sequence
 
-from hive.domain.conversations.chat_events import ContextAttached, ContextPlaced, TurnCopied
+from hive.domain.conversations.chat_events import ContextAttached, TurnCopied
 from hive.domain.conversations.chats import open_chat
-from hive.domain.conversations.context import attachment_views
 from hive.domain.conversations.events import ConversationCreated
 from hive.domain.conversations.model import Conversation
 from hive.domain.conversations.requests import LONGEST_TITLE
 from hive.domain.conversations.transcript import UNFINISHED, Json
-from hive.domain.subjects import LOCAL
 from hive.domain.transaction import Transaction
 from hive.domain.wording import counted, cut
 from hive.errors import Conflict, NotFound
@@ -46,10 +44,8 @@ def fork(tx: Transaction, source: Conversation, turns: Sequence[Json], title: st
     for clock, turn in enumerate(turns, 1):
         tx.emit(chat, TurnCopied(turn["id"], parent, clock, turn["items"]))
         parent = turn["id"]
-    for each in attachment_views(tx.state, source):
-        tx.emit(chat, ContextAttached(each["id"], each["nodeId"], each["label"], each["kind"]))
-        if each["path"]:
-            tx.emit(LOCAL, ContextPlaced(chat, each["id"], each["path"]))
+    for each in source.attachments.values():
+        tx.emit(chat, ContextAttached(each.id, each.node, each.path, each.kind))
     return chat
 
 

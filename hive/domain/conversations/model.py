@@ -61,8 +61,12 @@ def with_files(prompt: str, files: list[MessageFile]) -> str:
 class Attachment:
     id: str
     node: str
-    label: str
+    path: str
     kind: AttachmentKind
+
+    @property
+    def label(self) -> str:
+        return self.path.rpartition("/")[2] or self.path
 
 
 @dataclass(frozen=True, slots=True)
@@ -283,5 +287,3 @@ class LocalChats:
     folder_at: dict[str, str] = field(default_factory=dict)
     unread: dict[str, set[str]] = field(default_factory=dict)
     """By group."""
-    attached: dict[str, dict[str, str]] = field(default_factory=dict)
-    """By chat, the path of each of its attachments that is on this machine."""

@@ -17,6 +17,7 @@ def shared_chats(state: State) -> list[object]:
         (index.folders, index.deleted_folders, index.groups, index.in_group, index.in_folder),
         (index.in_project, index.titled, index.ids, index.working),
         state.assets,
+        state.manifests,
     ]
 
 

@@ -1,15 +1,11 @@
 """Context that is attached to a chat, and what the chat's own tools call."""
 
-import os
-
 from pydantic import Field
 
 from hive.domain.conversations import chats, context, titles
 from hive.domain.conversations.model import Conversation
 from hive.domain.conversations.requests import Count, NewTitle
 from hive.domain.requests import Request
-from hive.errors import NotFound
-from hive.runtime import chat_files
 from hive.runtime.accounts import account_of
 from hive.runtime.chat_folders import attachable
 from hive.server.call import Call, Json
@@ -17,11 +13,12 @@ from hive.server.routes.chats import CHAT, own_chat
 from hive.server.table import USER_ONLY, Roles, route
 
 CHAT_ONLY: Roles = frozenset({"chat"})
-_PAGE_BYTES = 18_000
 
 
 class Attach(Request):
     paths: list[str] = Field(min_length=1)
+    node: str | None = None
+    """The name or id of the node that has them. Default: this one."""
 
 
 class Detach(Request):
@@ -37,17 +34,25 @@ class ContextFile(Request):
 @route("GET", f"{CHAT}/attachments", USER_ONLY)
 async def list_attachments(call: Call) -> list[Json]:
     """What is attached to a chat, and whether it is there now."""
+    chat, attachments = own_chat(call), call.node.attachments
     return [
-        each | {"reachable": bool(each["path"]) and os.path.exists(each["path"])}
-        for each in context.attachment_views(call.state, own_chat(call))
+        context.attachment_view(call.state, each, attachments.standing(chat.id, each))
+        for each in chat.attachments.values()
     ]
 
 
 @route("POST", f"{CHAT}/attachments", USER_ONLY)
 async def attach(call: Call, request: Attach) -> list[Json]:
-    """Link files and folders on this node to a chat, for every later turn. Gives all that are."""
-    paths = await attachable(account_of(call.state, own_chat(call)), request.paths)
-    await call.write(lambda tx: context.attach(tx, own_chat(call), paths))
+    """Link files and folders on any node to a chat, for every later turn. Gives all that are."""
+    chat, here = own_chat(call), call.state.local.node
+    node = call.state.cluster.find(request.node) if request.node else here
+    if node == here:
+        paths = await attachable(account_of(call.state, chat), request.paths)
+    else:
+        paths = await call.node.attachments.resolve(chat.id, node, request.paths)
+    await call.write(lambda tx: context.attach(tx, own_chat(call), paths, node))
+    if node != here:
+        await call.node.attachments.refresh(chat.id)
     return await list_attachments(call)
 
 
@@ -56,6 +61,7 @@ async def detach(call: Call, request: Detach) -> list[Json]:
     """Remove attachments, each by its path, label or id. Gives those that stay."""
     own_chat(call)
     await call.write(lambda tx: context.detach(tx, own_chat(call), request.name))
+    await call.node.attachments.prune(own_chat(call).id)
     return await list_attachments(call)
 
 
@@ -69,32 +75,15 @@ async def set_title(call: Call, new: NewTitle) -> Json:
 @route("GET", "/v1/chat-context", CHAT_ONLY)
 async def list_context(call: Call) -> list[Json]:
     """The calling chat's attachments, each folder with its files."""
-    chat = _calling(call)
-    views = context.attachment_views(call.state, chat)
-    paths = [each["path"] or "" for each in views]
-    found = await account_of(call.state, chat).do(chat_files.survey, paths)
-    return [
-        view | {"reachable": there, "files": files, "truncated": truncated}
-        for view, (there, files, truncated) in zip(views, found, strict=True)
-    ]
+    return await call.node.attachments.listing(_calling(call).id)
 
 
 @route("GET", "/v1/chat-context/file", CHAT_ONLY)
 async def read_context_file(call: Call, query: ContextFile) -> Json:
     """A page of one text file that the listing reports. `offset` counts bytes."""
-    chat = _calling(call)
-    account = account_of(call.state, chat)
-    for each in context.attachment_views(call.state, chat):
-        if (root := each["path"]) is None or query.node_id not in (None, each["nodeId"]):
-            continue
-        inner = query.path.removeprefix(os.path.join(root, ""))
-        if query.path == root or (
-            inner != query.path and inner in (await account.do(chat_files.walk, root))[0]
-        ):
-            page = (query.path, root, query.offset, _PAGE_BYTES)
-            text, end, size = await account.do(chat_files.read_text, *page)
-            return {"path": query.path, "text": text, "end": end, "size": size}
-    raise NotFound(f"{query.path} is not a path that hive_list_context reports for this chat.")
+    return await call.node.attachments.page(
+        _calling(call).id, query.path, query.node_id, query.offset
+    )
 
 
 def _calling(call: Call) -> Conversation:

@@ -11,7 +11,7 @@ from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
 from hive.errors import Conflict, Invalid
 from hive.runtime import chat_files
-from hive.runtime.accounts import account_for, account_of, own_account
+from hive.runtime.accounts import account_for, own_account
 from hive.runtime.chat_folders import place_for
 from hive.server.call import Call, Json
 from hive.server.table import USER_ONLY, route
@@ -34,7 +34,15 @@ async def list_folders(call: Call) -> list[Json]:
     index = call.state.chats
     ids = {NOTES, *index.in_folder, *(group for _, _, group in index.groups)} - {OTHERS}
     ordered = sorted(map(index.folders.__getitem__, ids), key=lambda each: each.place)
-    return [folder_view(call.state, each) for each in ordered]
+    left_out = call.node.replicas.left_out
+    return [folder_view(call.state, x) | {"notReplicated": left_out(x.id)} for x in ordered]
+
+
+@route("POST", f"{FOLDERS}/{{folder}}/scan", USER_ONLY)
+async def scan_folder(call: Call) -> Json:
+    """Record this node's edits to one chat folder. A node asks for it before a turn."""
+    await call.node.replicas.sync(folders.find_folder(call.state, call.params["folder"]).id)
+    return {"ok": True}
 
 
 @route("POST", FOLDERS, USER_ONLY)
@@ -65,10 +73,7 @@ async def delete_folder(call: Call, agreed: FolderDeletion) -> Json:
     """Delete a folder with everything in it, and the chats that use it."""
     folder = folders.find_folder(call.state, call.params["folder"])
     path = folders.require_deletable(call.state, folder, _kept(call))
-    user = min(call.state.chats.in_folder.get(folder.id, ()), default=None)
-    account = (
-        account_of(call.state, call.state.conversations[user]) if user else account_for(call.state)
-    )
+    account = call.node.replicas.account(folder.id)
 
     def delete_chats(tx: Transaction) -> list[str]:
         held = sorted(tx.state.chats.in_folder.get(folder.id, ()))
@@ -81,8 +86,10 @@ async def delete_folder(call: Call, agreed: FolderDeletion) -> Json:
     await call.node.eraser.finished(deleted)
     if folder.id in call.state.chats.in_folder:
         raise Conflict(f"A chat was created in {path} meanwhile, so the folder stays.")
-    await account.do(chat_files.remove_folder, path)
-    await call.write(lambda tx: folders.forget_folder(tx, folder.id))
+    async with call.node.replicas.removing(folder.id):
+        await account.do(chat_files.remove_folder, path)
+        await call.write(lambda tx: folders.forget_folder(tx, folder.id))
+    await call.node.eraser.finished([folder.id])
     return {"ok": True, "deleted": folder.id, "path": path, "chats": deleted}
 
 

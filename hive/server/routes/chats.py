@@ -9,7 +9,6 @@ import trio
 
 from hive.domain.agents.sessions import speaker
 from hive.domain.conversations import chats, turns
-from hive.domain.conversations.folders import folder_path
 from hive.domain.conversations.model import Conversation, MessageFile
 from hive.domain.conversations.requests import ApprovalAnswer, Count, NewTurn, TranscriptQuery
 from hive.domain.conversations.transcript import turns_newest_first
@@ -158,8 +157,10 @@ async def _files(
         yield []
         return
     chat = own_chat(call)
-    account, folder = account_of(call.state, chat), folder_path(call.state, chat.folder)
-    assert folder is not None
+    account, folder = (
+        account_of(call.state, chat),
+        await call.node.replicas.path_of(chat.folder or ""),
+    )
     files = await bring_files(account, folder, chat.id, new.files)
     try:
         yield files

@@ -1,0 +1,1 @@
+"""What is in each chat folder, as the nodes of a cluster agree on it."""
