@@ -52,11 +52,21 @@ class Unavailable(HiveError):
 
 
 class Elsewhere(Unavailable):
-    """Only that node can do this. In a route, it sends the request there."""
+    """Only that node can do this. In a route, it sends the request there.
 
-    def __init__(self, node: str, workspace: str | None = None) -> None:
+    It goes as it came, but for a `target` or `body` that would mean something else there.
+    """
+
+    def __init__(
+        self,
+        node: str,
+        workspace: str | None = None,
+        target: str | None = None,
+        body: bytes | None = None,
+    ) -> None:
         super().__init__(f"Only the node {node} can do that.")
         self.node, self.workspace = node, workspace
+        self.target, self.body = target, body
 
 
 class Queued(HiveError):

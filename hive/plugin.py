@@ -2,7 +2,8 @@
 
 from hive.domain.conversations.model import Option, Question, Usage
 from hive.errors import Failure, HiveError
-from hive.runtime.accounts import Account
+from hive.runtime.accounts import Account, own_account
+from hive.runtime.file_carrier import FileCarrier
 from hive.runtime.json_rpc import Incoming, JsonRpc, RpcError
 from hive.runtime.processes import Finished, JsonLines, ProcessEnded, parse_object
 from hive.runtime.provider import (
@@ -10,6 +11,7 @@ from hive.runtime.provider import (
     Asked,
     Background,
     Capabilities,
+    Carrier,
     Delta,
     Emit,
     Ended,
@@ -39,11 +41,13 @@ __all__ = [
     "Asked",
     "Background",
     "Capabilities",
+    "Carrier",
     "Delta",
     "Dialogue",
     "Emit",
     "Ended",
     "Failure",
+    "FileCarrier",
     "Finished",
     "HiveError",
     "Incoming",
@@ -72,5 +76,6 @@ __all__ = [
     "Usage",
     "Withdrawn",
     "add_usage",
+    "own_account",
     "parse_object",
 ]

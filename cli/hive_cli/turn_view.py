@@ -48,6 +48,8 @@ class TurnPrinter:
             with suppress(HiveError):
                 Client(start=False).post(self._route("stop"), {"turn": turn})
             raise
+        if steps and steps[-1]["type"] == "away":
+            raise Failure(wording.away_text(steps[-1]))
         if not steps or (last := steps[-1])["type"] != "ended":
             raise Failure(
                 f"The reply was cut off. `hive chat show {self._chat}` has what was saved."
@@ -72,6 +74,8 @@ class TurnPrinter:
             for step in steps:
                 if step["type"] == "ended" and step["outcome"] != "completed":
                     note(wording.ending_text(step))
+                elif step["type"] == "away":
+                    note(wording.away_text(step))
 
     def _follow(self, turn: str) -> list[Json]:
         kept = []
@@ -79,7 +83,7 @@ class TurnPrinter:
             for batch in self._hive.api.batches(self._route("live"), turn=turn):
                 steps = [orjson.loads(line) for line in batch]
                 self._show(steps)
-                kept += [each for each in steps if each["type"] in ("text", "ended")]
+                kept += [each for each in steps if each["type"] in ("text", "ended", "away")]
         except ConnectionLost:
             pass
         finally:

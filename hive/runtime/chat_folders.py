@@ -1,5 +1,6 @@
 """Choosing a chat's folder, and bringing files into it."""
 
+import base64
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -82,6 +83,13 @@ def real_path_for(account: Account, given: str) -> str:
     """`~` is the account's home, which a user on another node can't spell out."""
     at_home = given == "~" or given.startswith("~/")
     return _storable(account.home + given[1:] if at_home else given)
+
+
+async def inline_files(given: Sequence[str | InlineFile]) -> list[dict[str, str]]:
+    """A message's files for another node, where this one's paths mean nothing."""
+    context.check_file_count(len(given))
+    files = await trio.to_thread.run_sync(_read_files, given)
+    return [{"name": name, "data": base64.b64encode(content).decode()} for name, content in files]
 
 
 def _storable(given: str) -> str:

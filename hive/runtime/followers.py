@@ -10,35 +10,52 @@ Item = dict[str, Any]
 
 # A follower this far behind is dropped, so that it can't hold up the provider or fill memory.
 _BACKLOG = 20_000
+_WHOLE = ("text", "thinking", "ended")
+
+
+class Follower:
+    def __init__(self) -> None:
+        self._send, self.items = trio.open_memory_channel[Item](_BACKLOG)
+
+    def tell(self, item: Item) -> None:
+        try:
+            self._send.send_nowait(item)
+        except (trio.WouldBlock, trio.ClosedResourceError):
+            self.dismiss()
+
+    def dismiss(self) -> None:
+        self._send.close()
 
 
 class Followers:
     def __init__(self) -> None:
-        self._channels: dict[str, set[trio.MemorySendChannel[Item]]] = {}
+        self._following: dict[str, set[Follower]] = {}
+        self._streamed: dict[str, list[Item]] = {}
 
     @contextmanager
-    def follow(self, conversation: str) -> Iterator[trio.MemoryReceiveChannel[Item]]:
-        send, receive = trio.open_memory_channel[Item](_BACKLOG)
-        self._channels.setdefault(conversation, set()).add(send)
+    def follow(self, conversation: str) -> Iterator[Follower]:
+        self._following.setdefault(conversation, set()).add(follower := Follower())
         try:
-            yield receive
+            yield follower
         finally:
-            self._drop(conversation, send)
+            self._following[conversation].remove(follower)
+            if not self._following[conversation]:
+                del self._following[conversation]
 
     def tell(self, conversation: str, item: Item) -> None:
-        for channel in list(self._channels.get(conversation, ())):
-            try:
-                channel.send_nowait(item)
-            except trio.WouldBlock:
-                self._drop(conversation, channel)
+        streamed = self.streamed(conversation)
+        if item["type"] == "delta":
+            self._streamed.setdefault(conversation, []).append(item)
+        elif item["type"] in _WHOLE and streamed and streamed[0]["turn"] == item["turn"]:
+            del self._streamed[conversation]
+        for follower in self._following.get(conversation, ()):
+            follower.tell(item)
+
+    def streamed(self, conversation: str) -> list[Item]:
+        """The deltas since the running turn's last whole message."""
+        return self._streamed.get(conversation, [])
 
     def dismiss(self, conversation: str) -> None:
-        for channel in self._channels.pop(conversation, ()):
-            channel.close()
-
-    def _drop(self, conversation: str, channel: trio.MemorySendChannel[Item]) -> None:
-        channel.close()
-        channels = self._channels.get(conversation, set())
-        channels.discard(channel)
-        if not channels:
-            self._channels.pop(conversation, None)
+        self._streamed.pop(conversation, None)
+        for follower in self._following.get(conversation, ()):
+            follower.dismiss()

@@ -23,7 +23,9 @@ from hive.engine.writer import Writer
 from hive.errors import NotSaved
 from hive.home import Home
 from hive.log.store import EventLog
+from hive.runtime.asset_replicas import keep_assets
 from hive.runtime.attachments import Attachments
+from hive.runtime.carrying import Carrying
 from hive.runtime.chat_context import ChatFiles
 from hive.runtime.conversations import Conversations
 from hive.runtime.external import ExternalSessions
@@ -35,6 +37,7 @@ from hive.runtime.lane_runs import LaneRuns
 from hive.runtime.launches import Launches
 from hive.runtime.notes import Notes
 from hive.runtime.notice_command import NoticeCommand
+from hive.runtime.notice_relay import NoticeRelay
 from hive.runtime.progress import LiveProgress
 from hive.runtime.providers import Providers
 from hive.runtime.relaunching import relaunch_on_change
@@ -72,7 +75,10 @@ class Node:
         self.replicas = Replicas(engine, home, cluster, nursery)
         self.attachments = Attachments(engine, home, cluster, nursery)
         files = ChatFiles(self.replicas, self.attachments, nursery)
-        services = Services(engine, self.providers, self.launches, Followers(), files)
+        self.carrying = Carrying(engine, home, self.providers, cluster)
+        services = Services(
+            engine, self.providers, self.launches, Followers(), files, self.carrying
+        )
         self.conversations = Conversations(services, nursery)
         relaunch_on_change(engine, self.conversations)
         self.eraser = Eraser(engine, home, self.conversations.forget, files.forget)
@@ -80,10 +86,11 @@ class Node:
         self.progress = LiveProgress(engine, nursery)
         self.feed = Feed(engine, self.progress, self.notes)
         self.worktrees = Worktrees(engine, self.launches, nursery)
-        NoticeCommand(engine, nursery)
+        NoticeRelay(cluster, NoticeCommand(engine, nursery).ring)
         LaneRuns(engine, self.worktrees, self.stopping, nursery)
         Hosting(engine, cluster, self.conversations, nursery)
         nursery.start_soon(self.eraser.run)
+        nursery.start_soon(keep_assets, engine, self.providers)
         nursery.start_soon(run_timers, engine)
         nursery.start_soon(keep_snapshots, engine, home)
 

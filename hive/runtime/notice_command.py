@@ -27,11 +27,11 @@ class NoticeCommand:
     def __init__(self, engine: Engine, nursery: trio.Nursery) -> None:
         self._engine = engine
         self._send, self._receive = trio.open_memory_channel[tuple[str, dict[str, Any]]](_BACKLOG)
-        engine.listen(self._committed)
+        engine.listen(self.ring)
         for _ in range(_AT_ONCE):
             nursery.start_soon(self._work)
 
-    def _committed(self, records: list[Record]) -> None:
+    def ring(self, records: list[Record]) -> None:
         state = self._engine.state
         for record in records:
             if not isinstance(record.event, NoticePosted):

@@ -215,6 +215,22 @@ class Launch:
         )
 
 
+class Carrier(ABC):
+    """Moves the conversation `launch.resume` between nodes. Any `HiveError` only gives that up."""
+
+    @abstractmethod
+    async def pack(self, launch: Launch) -> dict[str, str]:
+        """Empty if it is not here."""
+
+    @abstractmethod
+    async def unpack(self, launch: Launch, packed: dict[str, str]) -> None:
+        """Make it resumable in `launch.cwd`, in place of any older copy."""
+
+    @abstractmethod
+    async def discard(self, launch: Launch) -> None:
+        """Its chat was deleted. It may be called twice."""
+
+
 class Provider(ABC):
     """Register a subclass in the `hive.providers` entry point group, under its id."""
 
@@ -236,6 +252,8 @@ class Provider(ABC):
     """Whether a prompt that starts with a slash is a command to it."""
     selects_mcp: ClassVar[bool] = False
     """Whether it follows `Launch.mcp_selection`."""
+    carrier: ClassVar[Carrier | None] = None
+    """Without one, it is told the turns that other nodes ran from the transcript."""
 
     @abstractmethod
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:

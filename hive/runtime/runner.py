@@ -19,6 +19,7 @@ from hive.engine.engine import Engine
 from hive.errors import HiveError, first_cause
 from hive.log.events import Record
 from hive.runtime import provider
+from hive.runtime.carrying import Carrying
 from hive.runtime.chat_context import ChatFiles, Readiness
 from hive.runtime.followers import Followers, Item
 from hive.runtime.launches import Launches
@@ -40,6 +41,7 @@ class Services:
     launches: Launches
     followers: Followers
     files: ChatFiles
+    carrying: Carrying
     reminders: Reminders = field(default_factory=Reminders)
 
 
@@ -68,7 +70,7 @@ class Runner:
         self._conditions: tuple[object, ...] = ()
         self._outdated = False
         self._start = _Start()
-        self._background = 0
+        self._background = self._carried_at = 0
         self._signed_out = False
         self._unsaid: list[str] = []
         self._readiness = Readiness(services.files, self.catch_up)
@@ -76,6 +78,10 @@ class Runner:
     @property
     def conversation(self) -> Conversation:
         return self._engine.state.conversations[self.id]
+
+    @property
+    def idle(self) -> bool:
+        return not (self.conversation.busy or self._background)
 
     async def run(self) -> None:
         try:
@@ -134,6 +140,9 @@ class Runner:
         providers.reports.forget(self.id)
         self._conditions = launches.conditions(state, conversation)
         launch = await launches.prepare(state, conversation, plugin, self.run_id)
+        # Once for each news from other nodes, or a copy that is refused would be fetched for ever.
+        if self._carried_at != (news := self.conversation.ended_elsewhere):
+            self._carried_at, launch = news, await self._services.carrying.bring(self.id, launch)
         await self._services.reminders.tell(self._engine, plugin, self.conversation, launch.cwd)
         self._needs_recap, self._runs_commands = True, plugin.runs_commands
         self._inputs, inputs = trio.open_memory_channel[Input](math.inf)

@@ -53,7 +53,8 @@ async def forward(call: Call, exchange: Exchange, body: bytes, there: Elsewhere)
         headers["x-hive-workspace"] = quote(workspace)
     if there.workspace and call.folder and (around := call.project_around()):
         headers["x-hive-folder"] = quote(around.path)
-    request = RemoteRequest(exchange.method, exchange.target, body, headers, call.caller.role)
+    target, body = there.target or exchange.target, there.body or body
+    request = RemoteRequest(exchange.method, target, body, headers, call.caller.role)
     with ExitStack() as stack:
         remote = stack.enter_context(call.node.cluster.calls.open(there.node, request))
         answer = await exchange.while_connected(remote.answer)

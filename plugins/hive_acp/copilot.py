@@ -9,6 +9,7 @@ import trio
 
 from hive.plugin import (
     Emit,
+    FileCarrier,
     Input,
     JsonRpc,
     Launch,
@@ -33,6 +34,14 @@ _MODE_OPTIONS = {
 _INTERRUPTING_NOTICE = re.compile(r"Info: (Operation cancelled|Request failed|Response was)")
 
 
+class _SessionState(FileCarrier):
+    pattern = "{id}/**/*"
+
+    def root(self, launch: Launch) -> str:
+        home = launch.env.get("COPILOT_HOME") or f"{launch.account.home}/.copilot"
+        return f"{home}/session-state"
+
+
 class Copilot(Provider):
     name = "Copilot CLI"
     program = "copilot"
@@ -49,6 +58,7 @@ class Copilot(Provider):
         "skill": ".copilot/skills/{name}/SKILL.md",
     }
     runs_commands = True
+    carrier = _SessionState()
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
         await require_trust(launch, self.name, copilot_hooks)

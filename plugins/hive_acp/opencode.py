@@ -10,6 +10,7 @@ import trio
 from hive.plugin import (
     Emit,
     Failure,
+    FileCarrier,
     Input,
     JsonRpc,
     Launch,
@@ -33,6 +34,39 @@ _NEVER_ASKING = {
 _READING_ONLY = {"bash": "deny", "edit": "deny", "task": "deny"}
 
 
+class _Export(FileCarrier):
+    """Its conversations are in a database, so they pass through a file of ours."""
+
+    pattern = "{id}.json"
+
+    def root(self, launch: Launch) -> str:
+        return f"{launch.account.home}/.cache/hive-opencode"
+
+    async def pack(self, launch: Launch) -> dict[str, str]:
+        try:
+            await self._shell(launch, 'mkdir -p "$1" && opencode export "$2" > "$1/$2.json"')
+            return await super().pack(launch)
+        finally:
+            await super().discard(launch)
+
+    async def unpack(self, launch: Launch, packed: dict[str, str]) -> None:
+        try:
+            await super().unpack(launch, packed)
+            await self._shell(launch, 'opencode import "$1/$2.json"')
+        finally:
+            await super().discard(launch)
+
+    async def discard(self, launch: Launch) -> None:
+        await super().discard(launch)
+        await self._shell(launch, 'opencode session delete "$2"')
+
+    async def _shell(self, launch: Launch, script: str) -> None:
+        command = ["/bin/sh", "-c", f"umask 077; {script}", "sh", self.root(launch)]
+        done = await launch.run([*command, launch.resume or ""], variables(launch))
+        if done.code:
+            raise Failure(f"opencode exited with code {done.code}: {done.output[-300:]}")
+
+
 class OpenCode(Provider):
     name = "OpenCode"
     program = "opencode"
@@ -48,6 +82,7 @@ class OpenCode(Provider):
         "command": ".config/opencode/commands/{name}.md",
     }
     runs_commands = True
+    carrier = _Export()
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
         await require_trust(launch, self.name, opencode_plugins)

@@ -8,6 +8,7 @@ import orjson
 import trio
 
 from hive.plugin import Emit, Input, JsonLines, Launch, Named, Provider, Ready, Update
+from hive_claude_code.carrier import SessionFile
 from hive_claude_code.inventory import GREETINGS, Inventory
 from hive_claude_code.protocol import Message, Protocol, control
 from hive_claude_code.servers import gather
@@ -43,6 +44,7 @@ class ClaudeCode(Provider):
     }
     runs_commands = True
     selects_mcp = True
+    carrier = SessionFile()
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
         config = f"{launch.env.get('CLAUDE_CONFIG_DIR') or launch.account.home}/.claude.json"

@@ -6,7 +6,7 @@ from typing import ClassVar
 import orjson
 import trio
 
-from hive.plugin import Emit, Input, JsonRpc, Launch, Provider
+from hive.plugin import Emit, FileCarrier, Input, JsonRpc, Launch, Provider
 from hive_codex.messages import Json
 from hive_codex.thread import Thread
 
@@ -22,6 +22,13 @@ _TOOL_SECONDS = 15 * 60
 _LONGEST_GUIDANCE = 32_768
 
 
+class _Rollout(FileCarrier):
+    pattern = "*/*/*/rollout-*-{id}.jsonl"
+
+    def root(self, launch: Launch) -> str:
+        return (launch.env.get("CODEX_HOME") or f"{launch.account.home}/.codex") + "/sessions"
+
+
 class Codex(Provider):
     name = "Codex"
     program = "codex"
@@ -34,6 +41,7 @@ class Codex(Provider):
     }
     folder_config = (".codex/config.toml", ".codex/hooks.json", ".codex/rules/*")
     assets: ClassVar[Mapping[str, str]] = {"skill": ".codex/skills/{name}/SKILL.md"}
+    carrier = _Rollout()
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
         if not launch.trusted:

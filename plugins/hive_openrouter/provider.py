@@ -4,9 +4,30 @@ from typing import ClassVar
 
 import trio
 
-from hive.plugin import Capabilities, Emit, Input, Launch, McpStatus, Named, Provider
+from hive.plugin import (
+    Account,
+    Capabilities,
+    Emit,
+    FileCarrier,
+    Input,
+    Launch,
+    McpStatus,
+    Named,
+    Provider,
+    own_account,
+)
 
 DEFAULT_MODEL, DEFAULT_MODE = "openrouter/auto", "acceptEdits"
+
+
+class _HistoryFile(FileCarrier):
+    pattern = "openrouter-{id}.jsonl"
+
+    def root(self, launch: Launch) -> str:
+        return str(launch.store)
+
+    def owner(self, launch: Launch) -> Account:
+        return own_account()
 
 
 class OpenRouter(Provider):
@@ -17,6 +38,7 @@ class OpenRouter(Provider):
         "auto": "Read, edit and run commands without asking",
     }
     models = (Named(DEFAULT_MODEL, "OpenRouter picks a model for each prompt"),)
+    carrier = _HistoryFile()
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
         # Listing the providers should not cost the import of httpx.

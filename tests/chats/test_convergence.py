@@ -19,7 +19,7 @@ from hive.domain.digest import digest
 from hive.domain.recovery import close_open_work
 from hive.domain.rules import reactions
 from hive.domain.state import State
-from hive.domain.subjects import LOCAL, NodeCreated, StreamOpened
+from hive.domain.subjects import LOCAL, NodeCreated
 from hive.domain.transaction import Transaction
 from hive.log.erasure import blanked
 
@@ -50,8 +50,7 @@ class Member:
 
     def fold(self, record):
         self.log.append(record := replace(record, position=len(self.log) + 1))
-        if not isinstance(record.event, StreamOpened):
-            record.event.fold(self.state, record)
+        self.state.evolve(record)
 
     def restore(self, commands_lost):
         lost = list(dict.fromkeys(each.command for each in self.log[::-1]))[:-1][:commands_lost]

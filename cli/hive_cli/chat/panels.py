@@ -7,7 +7,7 @@ from hive.times import wall_clock
 from hive_cli.chat.choices import Choices
 from hive_cli.chat.rows import behind, clipped, marked, safe
 from hive_cli.chat.session import Session
-from hive_cli.chat.wording import elapsed, file_names
+from hive_cli.chat.wording import elapsed, file_names, on_node
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 _QUEUED_SHOWN = 3
@@ -59,6 +59,7 @@ def _hint(session: Session) -> str:
 def _status(session: Session) -> Text:
     running, now = session.timeline.running, wall_clock()
     doing = running.doing if running else "Sending"
+    doing += on_node(session.chat["workingOn"] if running else None)
     taken = f" · {elapsed((now - running.started) / 1000)}" if running and running.started else ""
     spinner = _SPINNER[now // 100 % len(_SPINNER)]
     label = clipped(f"{spinner} {doing}", "magenta", session.look.width - len(taken))

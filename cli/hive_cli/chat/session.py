@@ -211,9 +211,9 @@ class Session:
         if kinds & {"opened", "ended"}:
             self._unread = self.agent is None
             self._mark_read()
-        if kinds & {"opened", "ended", "changed"}:
+        if kinds & {"opened", "started", "ended", "changed", "back"}:
             self.refresh()
-        if kinds & {"opened", "ended", "approval", "answer", "withdrawn"}:
+        if kinds & {"opened", "ended", "approval", "answer", "withdrawn", "away", "back"}:
             self._offer()
 
     def _offer(self) -> None:

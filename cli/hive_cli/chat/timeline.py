@@ -4,9 +4,9 @@ from datetime import datetime
 
 from rich.text import Text
 
-from hive_cli.chat.rows import clipped
+from hive_cli.chat.rows import clipped, marked
 from hive_cli.chat.turn import Look, TurnRows, activity_rows, ending_rows, prompt_rows
-from hive_cli.chat.wording import Json
+from hive_cli.chat.wording import Json, away_text, on_node
 
 SHOWN_ON_OPENING = 5
 _PROMPT_LINES = 30
@@ -23,6 +23,10 @@ class Timeline:
         self._activity: list[Json] = []
         self._steps_seen: dict[str, int] = {}
         self._opened = False
+        self._started: dict[str, list[Json]] = {}
+        """The steps of each unfinished turn. Two nodes can run one each, but one is drawn."""
+        self._away: set[str] = set()
+        self._prompts: dict[str, Json] = {}
 
     def add(self, step: Json) -> list[Text]:
         """Gives the rows that are now final."""
@@ -30,14 +34,46 @@ class Timeline:
             return self._open(step["chat"])
         if (turn := step.get("turn")) is None:
             return []
-        if step["type"] != "delta":
+        if step["type"] not in ("delta", "away", "back"):
             self._steps_seen[turn] = self._steps_seen.get(turn, 0) + 1
+        rows = self._set_aside(step) if step["type"] == "away" else self._take(turn, step)
+        while self.running is None and (waiting := self._started.keys() - self._away):
+            for each in list(self._started[next(x for x in self._started if x in waiting)]):
+                rows += self._draw(each)
+        return rows
+
+    def _take(self, turn: str, step: Json) -> list[Text]:
+        self._away.discard(turn)
+        if step["type"] == "prompt":
+            self._prompts[turn] = self.queued[turn] = step
+        elif step["type"] in ("started", "ended"):
+            self.queued.pop(turn, None)
+        if step["type"] == "started":
+            self._started[turn] = []
+        if turn in self._started and (step["type"] != "delta" or turn != self.running_id):
+            self._started[turn].append(step)
+        return self._draw(step) if turn == self.running_id else []
+
+    def _set_aside(self, step: Json) -> list[Text]:
+        """Its node is away. If that comes back, the turn is drawn again from its start."""
+        self._away.add(turn := step["turn"])
+        self.queued.pop(turn, None)
+        if self.running is None or turn != self.running_id:
+            return []
+        rows = [
+            *self.running.preview(),
+            Text(),
+            *marked("", away_text(step), "yellow", self.look.width),
+        ]
+        self.running, self.running_id, self.waiting = None, None, {}
+        return rows
+
+    def _draw(self, step: Json) -> list[Text]:
         rows: list[Text] = []
+        turn = step["turn"]
         match step["type"]:
-            case "prompt":
-                self.queued[turn] = step
             case "started":
-                if prompt := self.queued.pop(turn, None):
+                if prompt := self._prompts.get(turn):
                     rows = prompt_rows(prompt, self.look.width, self._prompt_lines)
                 self.running, self.running_id, self._activity = TurnRows(self.look), turn, []
             case "thinking" | "tool" | "result":
@@ -46,11 +82,11 @@ class Timeline:
                 self.waiting[step["id"]] = step
             case "answer" | "withdrawn":
                 self.waiting.pop(step["id"], None)
-            case "ended":
-                self.queued.pop(turn, None)
-        if self.running and turn == self.running_id:
+        if self.running:
             rows += self.running.add(step)
             if step["type"] == "ended":
+                del self._started[turn]
+                self._prompts.pop(turn, None)
                 rows += ending_rows(step, self.running.started, self.look.width)
                 self.running, self.running_id, self.waiting = None, None, {}
         return rows
@@ -72,6 +108,7 @@ class Timeline:
                 notice = f"… {earlier} earlier (/history shows them)"
                 rows += [Text(), clipped(notice, "dim", self.look.width)]
         self._opened = True
+        self._away.clear()
         listed = {each["id"] for each in turns}  # One that was removed is not in the transcript.
         self.queued = {turn: step for turn, step in self.queued.items() if turn in listed}
         if self.running:
@@ -83,15 +120,16 @@ class Timeline:
 
 
 def transcript_rows(turns: list[Json], look: Look) -> list[Text]:
-    timeline = Timeline(look, prompt_lines=None)
     rows = []
     for turn in turns:
+        timeline = Timeline(look, prompt_lines=None)
         if body := [row for step in turn["items"] for row in timeline.add(step)]:
             at = f"{datetime.fromisoformat(turn['at']).astimezone():%b %d %H:%M}"
-            heading = f"Turn {turn['number']} · {turn['by']} · {at}"
+            heading = f"Turn {turn['number']} · {turn['by']}{on_node(turn['ranOn'])} · {at}"
             rows += [Text(), clipped(heading, "dim", look.width), *body[1:]]
-    if timeline.running:
-        rows += [*timeline.running.preview(), Text(), Text("Still running.", "dim")]
-    for prompt in timeline.queued.values():
-        rows += [*prompt_rows(prompt, look.width), Text("  Queued.", "dim")]
+        if timeline.running:
+            still = clipped(f"Still running{on_node(turn['ranOn'])}.", "dim", look.width)
+            rows += [*timeline.running.preview(), Text(), still]
+        elif turn["outcome"] == "queued":
+            rows += [*prompt_rows(turn["items"][0], look.width), Text("  Queued.", "dim")]
     return rows

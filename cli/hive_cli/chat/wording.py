@@ -93,3 +93,12 @@ def _question_text(question: Json) -> str:
     )
     several = " (one or more, with commas between)" if question["multiSelect"] else ""
     return "\n".join([question["question"] + several, *options])
+
+
+def on_node(name: str | None) -> str:
+    """Only other nodes are named."""
+    return f" on {name}" if name else ""
+
+
+def away_text(step: Json) -> str:
+    return f"{step['node']} is away. The rest of this reply comes when it is back."

@@ -127,7 +127,8 @@ def _state(chat: Json) -> str:
 
 
 def _cells(out: Output, chat: Json) -> tuple[object, ...]:
-    facts = (chat["id"], chat["title"], chat["provider"], _state(chat), chat["turnCount"])
+    state = _state(chat) + wording.on_node(chat["workingOn"])
+    facts = (chat["id"], chat["title"], chat["provider"], state, chat["turnCount"])
     return (*facts, out.when(chat["updatedAt"]))
 
 
@@ -154,7 +155,8 @@ def _print_groups(out: Output, listing: Json) -> None:
             title = set_cell_size(one_line(chat["title"]), title_width)
             out.text(f"{_MARKS[state]} {title}", None if state == "read" else "bold cyan")
             facts = (chat["id"], chat["provider"].ljust(provider_width), state.ljust(7))
-            out.line(f"  {'  '.join(facts)}  {out.when(chat['updatedAt'])}", "dim")
+            last = wording.on_node(chat["workingOn"]).strip() or out.when(chat["updatedAt"])
+            out.line(f"  {'  '.join(facts)}  {last}", "dim")
         if (more := each["total"] - len(each["chats"])) or not each["chats"]:
             out.line(f"  … {more} more (--all)" if more else "  No chats.", "dim")
     if more := listing["totalGroups"] - len(listing["groups"]):
@@ -172,21 +174,17 @@ def _draw_turns(hive: Invocation, turns: list[Json], activity: bool | None) -> N
 def _print_turn(out: Output, turn: Json, activity: bool) -> None:
     if turn["prompt"] is not None:
         files = (f"+ {name}" for name in wording.file_names(turn))
-        out.line(
-            "\n".join(
-                [
-                    f"\nTurn {turn['number']}, {turn['by']}, {out.when(turn['at'])}",
-                    turn["prompt"],
-                    *files,
-                ]
-            )
-        )
+        who = turn["by"] + wording.on_node(turn["ranOn"])
+        heading = f"\nTurn {turn['number']}, {who}, {out.when(turn['at'])}"
+        out.line("\n".join([heading, turn["prompt"], *files]))
     for step in turn["items"]:
         match step["type"]:
             case "text":
                 out.line(f"\n{step['text']}")
             case "tool":
                 out.line(f"  {wording.tool_summary(step)}")
+            case "away":
+                out.line(wording.away_text(step))
             case "thinking" | "result" if activity:
                 out.line(step.get("text") or step.get("output") or "")
     if turn["outcome"] != "completed":

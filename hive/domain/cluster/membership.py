@@ -26,6 +26,8 @@ class MemberAdmitted(Event):
 
     def fold(self, state: State, record: Record) -> None:
         state.cluster.admitted[self.certificate] = self.member
+        if self.member == state.local.node:
+            state.local.cluster.joined_at = record.at
         if self.addresses:
             _hear(state, self.member, Announcement(0, record.id, self.member, self.addresses))
 

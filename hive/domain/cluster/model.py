@@ -47,6 +47,8 @@ class LocalCluster:
     listen: str | None = None
     invites: dict[str, int] = field(default_factory=dict)
     """The certificate of each unused invite, and when it expires."""
+    joined_at: str | None = None
+    """Other nodes' answers from before then count as read."""
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,6 +10,7 @@ from hive.domain.conversations.folders import folder_path
 from hive.domain.conversations.model import Conversation, Setup
 from hive.domain.conversations.requests import NewChat
 from hive.domain.conversations.turns import abandon_turns
+from hive.domain.conversations.whereabouts import Reachable, current
 from hive.domain.state import State
 from hive.domain.subjects import LOCAL
 from hive.domain.transaction import Transaction
@@ -99,14 +100,16 @@ def is_unread(state: State, chat: Conversation) -> bool:
     return chat.folder is not None and chat.id in unread.get(state.chats.group_of(chat), ())
 
 
-def activity(state: State, chat: Conversation) -> str:
-    return "working" if chat.busy else "unread" if is_unread(state, chat) else "read"
+def activity(state: State, chat: Conversation, reachable: Reachable) -> str:
+    return "working" if current(chat, reachable) else "unread" if is_unread(state, chat) else "read"
 
 
-def chat_view(state: State, conversation: Conversation) -> dict[str, Any]:
+def chat_view(state: State, conversation: Conversation, reachable: Reachable) -> dict[str, Any]:
     workspace = state.workspaces.get(conversation.workspace or "")
+    project = workspace.projects.get(conversation.project or "") if workspace else None
     folder = state.chats.folders.get(conversation.folder or "")
-    waiting = conversation.approvals.values()
+    work = current(conversation, reachable) or conversation.own
+    waiting = work.approvals.values()
     return {
         "id": conversation.id,
         "title": conversation.shown_title,
@@ -118,20 +121,21 @@ def chat_view(state: State, conversation: Conversation) -> dict[str, Any]:
         "folderKind": folder and folder.kind,
         "group": folder and folder.group,
         "design": conversation.design,
-        "project": workspace.project_name(conversation.project) if workspace else None,
-        "status": "waiting" if waiting else "working" if conversation.busy else "idle",
-        "activity": activity(state, conversation),
+        "project": project.name if project else "" if workspace else None,
+        "status": "waiting" if waiting else "working" if work.turns else "idle",
+        "workingOn": None if work.node == conversation.here else state.cluster.name_of(work.node),
+        "activity": activity(state, conversation, reachable),
         "unread": is_unread(state, conversation),
         "turnCount": conversation.turns,
-        "runningTurn": conversation.running and conversation.running.id,
-        "queued": len(conversation.queue),
+        "runningTurn": work.running and work.running.id,
+        "queued": len(work.queue),
         "queue": [
             {
                 "id": turn.id,
                 "text": first_line(turn.prompt or "", 200),
                 "files": [each["name"] for each in turn.files],
             }
-            for turn in conversation.queue
+            for turn in work.queue
         ],
         "approvals": [
             {"id": each.id, "tool": each.tool, "input": each.input, "questions": each.questions}

@@ -33,9 +33,9 @@ class ConversationEvent(Event):
         conversation.updated_at = max(conversation.updated_at, record.at)
         self.apply(conversation, record)
         if conversation.folder:
-            self.relist(state, conversation)
+            self.relist(state, conversation, record)
 
-    def relist(self, state: State, chat: Conversation) -> None:
+    def relist(self, state: State, chat: Conversation, record: Record) -> None:
         """Keep the chat list in step. Most events leave it as it is."""
 
     def apply(self, conversation: Conversation, record: Record) -> None:
@@ -52,6 +52,7 @@ class RunningTurnEvent(TurnEvent):
     def apply(self, conversation: Conversation, record: Record) -> None:
         activity = conversation.activities.get(record.stream)
         if activity and activity.running and activity.running.id == self.turn:
+            activity.running.steps += 1
             self.advance(activity, activity.running)
 
     def advance(self, activity: Activity, turn: Turn) -> None:
@@ -177,7 +178,7 @@ class TurnRequested(TurnEvent):
         if conversation.folder:
             state.chats.touch(conversation, record.at)
 
-    def relist(self, state: State, chat: Conversation) -> None:
+    def relist(self, state: State, chat: Conversation, record: Record) -> None:
         mark(state.chats.working, state.chats.group_of(chat), chat.id, True)
 
 
@@ -203,13 +204,16 @@ class TurnSaid(RunningTurnEvent):
         super().apply(conversation, record)
 
     def advance(self, activity: Activity, turn: Turn) -> None:
-        turn.heard = True
+        turn.heard, turn.messages = True, turn.messages + 1
 
 
 @event("turn.thought", text=("text",))
-class TurnThought(TurnEvent):
+class TurnThought(RunningTurnEvent):
     turn: str
     text: str
+
+    def advance(self, activity: Activity, turn: Turn) -> None:
+        turn.messages += 1
 
 
 @event("tool.called", text=("input",))
@@ -294,11 +298,13 @@ class TurnEnded(TurnEvent):
         conversation.turns -= self.removed
         conversation.end(self.turn, self.outcome == "completed")
 
-    def relist(self, state: State, chat: Conversation) -> None:
+    def relist(self, state: State, chat: Conversation, record: Record) -> None:
         group = state.chats.group_of(chat)
         mark(state.chats.working, group, chat.id, bool(chat.activities))
         if self.outcome == "completed":
             chat.last_answer = self.turn
             # A provider that has passed over the request once is not asked with every message.
             chat.ask_for_title &= chat.title is None
-            mark(state.local.chats.unread, group, chat.id, True)
+            joined = state.local.cluster.joined_at
+            if record.node == chat.here or (joined and record.at >= joined):
+                mark(state.local.chats.unread, group, chat.id, True)

@@ -91,6 +91,9 @@ class Turn:
     """Whether its provider has shown that it got the prompt."""
     meanwhile: set[str] = field(default_factory=set)
     """The turns that ended elsewhere while it ran."""
+    steps: int = 0
+    messages: int = 0
+    """With `steps`, it places relayed deltas among the turn's events."""
 
     @property
     def is_command(self) -> bool:

@@ -1,6 +1,6 @@
 """One turn runs at a time; the rest wait in order."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from hive.domain.conversations.events import (
     ApprovalAnswered,
@@ -13,9 +13,10 @@ from hive.domain.conversations.model import Approval, Conversation, MessageFile,
 from hive.domain.conversations.requests import ApprovalAnswer
 from hive.domain.transaction import Transaction
 from hive.errors import Conflict, Invalid, TooMany
-from hive.log.events import Record
+from hive.log.events import Record, stream_id
 
 MOST_QUEUED = 100
+INTERRUPTED = "Hive stopped before this turn ended."
 
 
 def request_turn(
@@ -77,6 +78,17 @@ def abandon_turns(
         for turn in own.turns
     ]
     tx.emit(conversation.id, *endings)
+
+
+def close_lost_turns(tx: Transaction, subjects: Iterable[str]) -> None:
+    """A restored node gets back turns of its own that no process runs any more."""
+    for subject in sorted(subjects):
+        present = stream_id(subject, tx.node, tx.run)
+        for stream, activity in list(tx.state.conversations[subject].activities.items()):
+            if activity.node == tx.node and stream != present:
+                tx.emit(
+                    subject, *[TurnEnded(x.id, "interrupted", INTERRUPTED) for x in activity.turns]
+                )
 
 
 def answer_approvals(

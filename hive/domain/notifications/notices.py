@@ -1,6 +1,7 @@
 from typing import Any, Literal
 
 from hive.domain.state import State
+from hive.domain.subjects import NODE
 from hive.domain.transaction import Transaction
 from hive.domain.wording import cut
 from hive.log.events import Event, Record, event
@@ -56,7 +57,7 @@ def notify(
         agent,
         chat,
     )
-    tx.emit(tx.node, posted)
+    tx.emit(NODE, posted)
     return posted.notice
 
 

@@ -35,7 +35,8 @@ class Fork(Request):
 @route("GET", "/v1/chats", USER_ONLY)
 async def list_chats(call: Call, query: ChatsQuery) -> list[Json]:
     """A page of chats, group by group and newest first. X-Total-Count says how many there are."""
-    page, total = listing.chat_page(call.state, query, _owner(call, query.project)[1])
+    project = _owner(call, query.project)[1]
+    page, total = listing.chat_page(call.state, query, project, call.node.cluster.reachable)
     call.headers.append((b"X-Total-Count", b"%d" % total))
     return page
 
@@ -43,7 +44,7 @@ async def list_chats(call: Call, query: ChatsQuery) -> list[Json]:
 @route("GET", "/v1/chat-groups", USER_ONLY)
 async def list_groups(call: Call, query: GroupsQuery) -> Json:
     """The chats by folder, with what is working and unread in each and in all."""
-    return listing.grouped(call.state, query)
+    return listing.grouped(call.state, query, call.node.cluster.reachable)
 
 
 @route("POST", "/v1/chats", USER_ONLY)

@@ -2,19 +2,19 @@
 
 import trio
 
-from hive.domain.agents.sessions import speaker
 from hive.domain.assets import changes
 from hive.domain.assets.model import Asset
 from hive.domain.conversations import configuration
 from hive.domain.conversations.model import Conversation
 from hive.domain.conversations.requests import SetupChoice
+from hive.domain.conversations.whereabouts import next_turn_node
 from hive.domain.transaction import Transaction
 from hive.domain.trust import deciding_folder
 from hive.errors import Conflict
 from hive.runtime import assets, trust
 from hive.runtime.accounts import account_of, own_account, user_name
 from hive.server.call import Call, Json
-from hive.server.routes.chats import CHAT, named_chat
+from hive.server.routes.chats import CHAT, decide_on, named_chat, require_runnable_here
 from hive.server.table import USER_ONLY, route
 
 _START_SECONDS = 60
@@ -50,8 +50,8 @@ async def change_config(call: Call, change: ConfigChange) -> Json:
 async def load_capabilities(call: Call) -> Json:
     """Start a chat's provider with no prompt, and give its configuration once that is up."""
     chat = named_chat(call)
-    if chat.agent and not speaker(call.state, chat):
-        raise Conflict("That is the conversation of an agent that is not running.")
+    decide_on(call, next_turn_node(call.state, chat, call.node.cluster.reachable), "capabilities")
+    require_runnable_here(call, chat)
     problem: str | None = f"{chat.provider} did not start within {_START_SECONDS} seconds."
     with trio.move_on_after(_START_SECONDS):
         problem = await call.node.conversations.started(chat.id).up()

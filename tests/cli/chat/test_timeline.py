@@ -83,3 +83,29 @@ def test_invisible_characters_in_a_request_are_spelled_out():
 
 def test_a_value_cannot_pose_as_another_field():
     assert input_text({"a": "x\nb: y", "c\nd": 1}) == "a:\n  x\n  b: y\n'c\\nd': 1"
+
+
+def test_turns_that_run_on_two_nodes_at_once_are_drawn_one_after_the_other():
+    assert lines(
+        opened(begun()),
+        delta("one\n"),
+        *begun("u"),
+        step("text", "u", text="other"),
+        ended("u"),
+        step("text", text="one\ntwo"),
+        ended(),
+    ) == ["> ask t", "one", "two", "> ask u", "other"]
+
+
+def test_a_turn_whose_node_is_away_makes_room_and_is_drawn_whole_when_it_is_back():
+    shown = lines(
+        opened([*begun(), step("away", node="desk")]),
+        *begun("u"),
+        step("text", text="late"),
+        ended(),
+        ended("u"),
+    )
+    assert shown[1].startswith("desk is away")
+    assert [each for each in shown if each.startswith((">", "late"))] == [
+        *("> ask t", "> ask u", "> ask t", "late")
+    ]
