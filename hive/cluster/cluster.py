@@ -4,7 +4,7 @@ import logging
 import random
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager
+from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
 import trio
@@ -107,9 +107,13 @@ class Cluster:
 
     def usable_identity(self) -> Identity:
         if self.identity is None or self.identity.certificate in self.engine.state.cluster.removed:
-            save_identity(self.home, made := Identity.new())
-            self.identity = made
+            return self.take_identity(Identity.new())
         return self.identity
+
+    def take_identity(self, identity: Identity) -> Identity:
+        save_identity(self.home, identity)
+        self.identity = identity
+        return identity
 
     def reachable(self, node: str) -> bool:
         return node in self._paths
@@ -163,21 +167,25 @@ class Cluster:
             "name": self.name,
             "format": FORMAT,
         }
-        await wire.send(Frame({"t": "hello", **own}))
-        hello = (await wire.receive()).head
-        if hello["t"] == "refused":
-            raise BadPeer(f"It refused this node: {hello.get('why')}")
+        try:
+            await wire.send(Frame({"t": "hello", **own}))
+            hello = (await wire.receive()).head
+        except LinkLost as error:
+            # In TLS 1.3, this is when a client learns that its certificate was not accepted.
+            if dialled and isinstance(error.__cause__, trio.BrokenResourceError):
+                raise LinkLost(
+                    "It hung up at once: this node may not be a member there."
+                ) from error
+            raise
         try:
             self._check(hello, peer)
             link = Link(wire, Shipping(self._store, peer), hello, dialled=dialled)
             await self._make_room(link)
         except BadPeer as error:
-            await wire.send(Frame({"t": "refused", "why": str(error)}))
+            await _refuse(wire, str(error))
             raise
         self.links[peer] = link
-        for each in (peer, key or peer):
-            self.errors.pop(each, None)
-            self.dialling.discard(each)
+        link.key = key or peer
         try:
             self._reroute(greet=link)
             for callback in self._on_link:
@@ -252,7 +260,13 @@ class Cluster:
 
     def _handle(self, link: Link, frame: Frame) -> None:
         head = frame.head
+        if head["t"] == "refused":
+            raise BadPeer(f"It refused this node: {head.get('why')}")
         if head["t"] == "reach":
+            # The first of these shows that the peer has accepted the link too.
+            for each in (link.peer, link.key):
+                self.errors.pop(each, None)
+                self.dialling.discard(each)
             link.paths = {node: list(path) for node, path in head["paths"].items()}
             self._reroute()
         elif head.get("to", self.node) != self.node:
@@ -305,6 +319,14 @@ class Cluster:
     @property
     def joined(self) -> bool:
         return self.identity is not None and is_member(self.engine.state)
+
+
+async def _refuse(wire: Wire, why: str) -> None:
+    """Reads on until the peer hangs up, since closing on unread frames would lose this one."""
+    with trio.move_on_after(_TWIN_SECONDS), suppress(LinkLost):
+        await wire.send(Frame({"t": "refused", "why": why}))
+        while (await wire.receive()).head["t"] != "refused":
+            pass
 
 
 def _twins(node: str) -> str:

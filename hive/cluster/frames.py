@@ -87,6 +87,4 @@ class StreamWire:
 
 def why_broken(error: BaseException) -> str:
     cause = str(error.__cause__ or error)
-    if "ALERT" in cause:
-        return "It refused this node's certificate: this node is not a member there."
     return "It closed the connection." if "EOF" in cause else f"The connection broke: {cause}."

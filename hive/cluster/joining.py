@@ -66,7 +66,10 @@ async def join(cluster: Cluster, peers: Peers, code: str, name: str | None) -> s
     """Gives the inviter's id."""
     given = Invite.parse(code)
     context = client_context(Identity(given.seed), cluster.home.path)
-    own, reached = cluster.usable_identity(), False
+    # A node is not told of its removal, so one that knows the inviter comes with a new key.
+    members = cluster.engine.state.cluster
+    afresh = not cluster.joined or given.pin in map(pin_of, members.admitted)
+    own, reached = Identity.new() if afresh else cluster.usable_identity(), False
     try:
         async with tls.dial(
             given.addresses, context, lambda each: pin_of(each) == given.pin
@@ -85,6 +88,7 @@ async def join(cluster: Cluster, peers: Peers, code: str, name: str | None) -> s
     if answer["t"] != "welcome":
         raise Forbidden(str(answer.get("why")))
     inviter: str = answer["node"]
+    cluster.take_identity(own)
     await cluster.enrol(name)
     await cluster.engine.submit(USER, lambda tx: admit(tx, inviter, found[1], given.addresses))
     cluster.retry_now()

@@ -9,7 +9,7 @@ import trio
 from hive.domain.board.operations import Operation, perform
 from hive.domain.cluster.requests import PATIENCE_SECONDS, RequestDecided, make_request
 from hive.domain.transaction import Transaction
-from hive.errors import Queued, refusal
+from hive.errors import Conflict, Queued, refusal
 from hive.log.events import Record
 from hive.server.call import Call
 
@@ -23,6 +23,11 @@ async def write_cards(call: Call, operation: Operation, reply: Reply) -> Any:
         workspace = call.workspace
         if tx.state.hosts(workspace):
             return perform(tx, workspace, operation)
+        if not (cluster.joined and workspace.home in tx.state.cluster.nodes()):
+            raise Conflict(
+                f"The home of {workspace.name} is not in this node's cluster, so this is only a "
+                "copy. `hive workspace adopt DIR --force` makes this node its home."
+            )
         if not call.may_queue:
             cluster.require_reachable(workspace.home)
         queued = not cluster.reachable(workspace.home)
