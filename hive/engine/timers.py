@@ -1,5 +1,6 @@
 """Time acts through events: when a timer is due, a command records what that means."""
 
+import logging
 from operator import attrgetter
 
 import trio
@@ -14,17 +15,28 @@ _PAUSE_SECONDS = 0.05
 _LONGEST_SLEEP_SECONDS = 60
 _MOST_IN_ONE_COMMIT = 20
 
+logger = logging.getLogger(__name__)
+
 
 async def run_timers(engine: Engine) -> None:
     while True:
-        now, position = engine.now(), engine.state.position
-        due = min((timer.due for timer in timers(engine.state)), default=float("inf"))
-        if due <= now:
-            await engine.insist(fire_due)
-        else:
-            with trio.move_on_after(min((due - now) / 1000, _LONGEST_SLEEP_SECONDS)):
-                await engine.past(position)
+        try:
+            await _fire_or_wait(engine)
+        except Exception:
+            # It would fail again at every start, so it must not take the daemon with it.
+            logger.exception("A timer failed")
+            await trio.sleep(_LONGEST_SLEEP_SECONDS)
         await trio.sleep(_PAUSE_SECONDS)
+
+
+async def _fire_or_wait(engine: Engine) -> None:
+    now, position = engine.now(), engine.state.position
+    due = min((timer.due for timer in timers(engine.state)), default=float("inf"))
+    if due <= now:
+        await engine.insist(fire_due)
+    else:
+        with trio.move_on_after(min((due - now) / 1000, _LONGEST_SLEEP_SECONDS)):
+            await engine.past(position)
 
 
 def fire_due(tx: Transaction) -> None:
