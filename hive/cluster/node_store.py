@@ -2,13 +2,11 @@
 
 from collections.abc import Callable, Sequence
 
-import orjson
-
 from hive.cluster.frames import BadPeer
 from hive.engine.arrivals import RefusedBatch
 from hive.engine.writer import Writer
 from hive.log.codec import Row, Shipped
-from hive.log.cursors import Cursor, read_cursor
+from hive.log.cursors import Cursor, read_cursor, read_mark
 from hive.log.events import Record
 
 # With nothing to store, a cursor is not worth an fsync. Lagging this far costs one short batch.
@@ -24,9 +22,7 @@ class NodeStore:
         return self._writer.state.position
 
     def mark(self, position: int) -> str | None:
-        for _, stream, version, _, body in self.rows(position - 1, 1) if position else ():
-            return f"{stream}@{version} {orjson.loads(body)[3]}"
-        return None
+        return read_mark(self._writer.log, position)
 
     def rows(self, after: int, limit: int) -> Sequence[Row]:
         return self._writer.log.rows(after, limit)

@@ -26,7 +26,7 @@ class Store(Protocol):
     def head(self) -> int: ...
 
     def mark(self, position: int) -> str | None:
-        """What identifies the event at a position, if there is one."""
+        """What identifies the log up to a position, if it is that long, also across restores."""
 
     def rows(self, after: int, limit: int) -> Sequence[Row]: ...
 

@@ -28,6 +28,10 @@ class Head:
     stream: str
     term: int
 
+    def outranks(self, other: "Head") -> bool:
+        # A stream's id has its node next, which breaks a tie.
+        return (self.term, self.stream) > (other.term, other.stream)
+
 
 @dataclass(slots=True)
 class Local:
@@ -111,7 +115,8 @@ class State:
                 event.fold(self, record)
             except FOLD_ERRORS:
                 # What follows a newer Hive's event may rest on it, and must still be passed on.
-                if record.node not in self.unreadable:
+                own = record.node == self.local.node
+                if not (record.node in self.unreadable if own else self.unreadable):
                     raise
         self.position = record.position
         self.last_command = record.command
@@ -138,8 +143,7 @@ class State:
         if (head or earlier) and (earlier not in terms or int(version) > self.versions[earlier]):
             raise ValueError(f"{record.stream} continues {opened.continues}, which is not here")
         terms[record.stream] = opened.continues
-        # A stream's id has its node next, which breaks a tie.
-        if head and (opened.term, record.stream) < (head.term, head.stream):
+        if head and head.outranks(Head(record.stream, opened.term)):
             self.closed.add(record.stream)
             return
         self.heads[subject] = Head(record.stream, opened.term)

@@ -39,6 +39,8 @@ class Workspace:
     merge_slots: MergeSlots = field(default_factory=MergeSlots)
     requests: dict[str, PendingRequest] = field(default_factory=dict)
     """Other nodes' changes that its home has yet to decide."""
+    repeated: set[str] = field(default_factory=set)
+    """The events outside its history whose changes have been made again."""
     settings: dict[str, Value] = field(default_factory=dict)
 
     def listed_projects(self) -> list[Project]:

@@ -59,6 +59,9 @@ class Writer:
         self.state, self.snapshot_position = load_state(log, snapshots)
         self.node = self.state.local.node or f"n-{random(8)}"
         log.claim()
+        if not self.snapshot_position:
+            # One from before a restore could seem to fit again, once its last event is back.
+            snapshots.drop()
         if not self.state.local.node:
             self.execute(HIVE, lambda tx: tx.emit(LOCAL, NodeCreated()))
 
@@ -102,7 +105,7 @@ class Writer:
         records, before = [record for record, _ in arrivals], self.state.position
         try:
             self.state.replay(records, lambda: chain(self.log.read(until=before), records))
-            self.log.append_shipped(arrivals, peer, cursor)
+            self.log.append_shipped(arrivals, peer, cursor, self.run)
         except Exception as error:
             self._refold([])
             if isinstance(error, DamagedLog):

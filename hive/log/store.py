@@ -9,7 +9,7 @@ from eventsourcing.sqlite import SQLiteApplicationRecorder
 from hive import __version__
 from hive.errors import Failure, NotSaved
 from hive.log.codec import Row, from_row, parts, to_row
-from hive.log.cursors import CREATE_CURSORS, SAVE_CURSOR, Cursor
+from hive.log.cursors import CREATE_CURSORS, CREATE_RUNS, SAVE_CURSOR, SAVE_RUN, Cursor
 from hive.log.events import Record
 from hive.log.sqlite import STORE_ERRORS, open_datastore
 
@@ -66,6 +66,7 @@ class EventLog(SQLiteApplicationRecorder):
             "CREATE INDEX by_tag ON stored_events (tag) WHERE tag IS NOT NULL",
             "CREATE INDEX by_receipt ON stored_events (receipt) WHERE receipt IS NOT NULL",
             CREATE_CURSORS,
+            CREATE_RUNS,
             # Every later format keeps this table, so that any build can say who wrote the file.
             "CREATE TABLE log_format (format INTEGER, written_by TEXT)",
             f"INSERT INTO log_format VALUES ({FORMAT}, '{__version__}')",
@@ -90,14 +91,15 @@ class EventLog(SQLiteApplicationRecorder):
         )
 
     def append_shipped(
-        self, arrivals: Sequence[tuple[Record, bytes]], peer: str, cursor: Cursor
+        self, arrivals: Sequence[tuple[Record, bytes]], peer: str, cursor: Cursor, run: str
     ) -> None:
         """Commit a peer's events byte for byte, together with how far its log has been read."""
         rows = [
             (e.position, e.stream, e.version, parts(e.event)[0], body, e.event.tag(e.subject), None)
             for e, body in arrivals
         ]
-        self._write(_INSERT, rows, (SAVE_CURSOR, (peer, *cursor)))
+        since = [(SAVE_RUN, (first.position, run)) for first, _ in arrivals[:1]]
+        self._write(_INSERT, rows, (SAVE_CURSOR, (peer, *cursor)), *since)
 
     def rows(self, after: int, limit: int) -> list[Row]:
         return self.query(f"{_SELECT} WHERE rowid > ? ORDER BY rowid LIMIT ?", after, limit)

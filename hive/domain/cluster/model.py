@@ -62,3 +62,4 @@ class PendingRequest:
     arguments: dict[str, Any]
     cards: dict[str, str]
     creates: str | None
+    repeats: str | None

@@ -36,11 +36,11 @@ class OutsideCommand:
             return "decided again"  # The request itself is on a node's stream, so it is not lost.
         return "open" if any(self.operations()) else "not a card change"
 
-    def operations(self) -> Iterator[tuple[Operation, str | None]]:
-        """Each with the id of the card that it creates. What they triggered follows by itself."""
+    def operations(self) -> Iterator[tuple[Operation, Record]]:
+        """Each with its event. What they triggered follows by itself."""
         for record in self.records:
             if record.cause is None and (operation := _operation(record.event)):
-                yield operation, vars(record.event).get("id")
+                yield operation, record
 
 
 def outside_commands(
@@ -74,10 +74,15 @@ def resubmit(tx: Transaction, workspace: Workspace, commands: list[OutsideComman
     requests = []
     for command in commands:
         if command.state(tx.state) == "open":
-            id_of = command.card_ids.get
-            for operation, creates in command.operations():
+            for operation, record in command.operations():
                 made = make_request(
-                    tx, workspace, operation, queued=True, id_of=id_of, creates=creates
+                    tx,
+                    workspace,
+                    operation,
+                    queued=True,
+                    id_of=command.card_ids.get,
+                    creates=vars(record.event).get("id"),
+                    repeats=record.id,
                 )
                 requests.append(made)
             tx.emit(NODE, Resubmitted(command.records[0].command))

@@ -30,6 +30,8 @@ class RequestMade(Event):
     arguments: dict[str, Any]
     cards: dict[str, str]
     creates: str | None
+    repeats: str | None = None
+    """The event, outside the history, whose change it asks for again."""
 
     def tag(self, subject: str) -> str:
         return self.request
@@ -45,6 +47,7 @@ class RequestMade(Event):
             self.arguments,
             self.cards,
             self.creates,
+            self.repeats,
         )
 
 
@@ -61,7 +64,9 @@ class RequestDecided(WorkspaceEvent):
         return self.request
 
     def apply(self, workspace: Workspace, record: Record) -> None:
-        del workspace.requests[self.request]
+        repeats = workspace.requests.pop(self.request).repeats
+        if repeats and self.error is None:
+            workspace.repeated.add(repeats)
 
 
 def make_request(
@@ -72,6 +77,7 @@ def make_request(
     queued: bool,
     id_of: Callable[[int], str | None] | None = None,
     creates: str | None = None,
+    repeats: str | None = None,
 ) -> str:
     """Gives its id. `id_of` says which card a number means, if not the one on this board."""
     cards: dict[str, str] = {}
@@ -86,9 +92,10 @@ def make_request(
 
     arguments, request = renumbered(operation.arguments(), note), tx.new_id("q")
     creates = creates or (tx.new_id("k") if operation.name == "create" else None)
-    tx.emit(
-        NODE, RequestMade(request, workspace.id, queued, operation.name, arguments, cards, creates)
+    made = RequestMade(
+        request, workspace.id, queued, operation.name, arguments, cards, creates, repeats
     )
+    tx.emit(NODE, made)
     return request
 
 
@@ -106,6 +113,9 @@ def decide_request(tx: Transaction, workspace_id: str, request_id: str) -> None:
     request = workspace.requests.get(request_id)
     if request is None or not tx.state.hosts(workspace):
         return
+    if request.repeats and _is_made(tx.state, workspace, request.repeats):
+        tx.emit(workspace.id, RequestDecided(request.id, 200, None, None))
+        return
     try:
         result = perform(tx, workspace, _as_meant(workspace, request), request.creates)
     except HiveError as refusal:
@@ -118,6 +128,13 @@ def decide_request(tx: Transaction, workspace_id: str, request_id: str) -> None:
         title = f"A change queued on {tx.state.cluster.name_of(request.node)} was refused"
         message = f"{problem} `hive log --type request.made` has its text ({request.id})."
         notify(tx, title, message, "warning", workspace=workspace.id)
+
+
+def _is_made(state: State, workspace: Workspace, event_id: str) -> bool:
+    """Two nodes can resubmit one change, and a history that had lost can win after all."""
+    stream, _, version = event_id.rpartition("@")
+    live = state.ancestry(state.heads[workspace.id].stream)
+    return event_id in workspace.repeated or int(version) <= live.get(stream, 0)
 
 
 def _as_meant(workspace: Workspace, request: PendingRequest) -> Operation:
