@@ -16,3 +16,13 @@ class TextErased(LocalEvent):
         # An event that came during the erasure calls for another.
         if local.erasing.get(self.tagged) == self.called_for_by:
             del local.erasing[self.tagged]
+
+
+@event("log.erasure_incomplete")
+class ErasureIncomplete(LocalEvent):
+    """An earlier build erased this tag, but for events that it could not read."""
+
+    tagged: str
+
+    def apply(self, local: Local, record: Record) -> None:
+        local.erasing[self.tagged] = record.id

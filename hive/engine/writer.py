@@ -14,6 +14,7 @@ from hive.domain.subjects import LOCAL, NodeCreated
 from hive.domain.transaction import NewId, Transaction
 from hive.engine.arrivals import RefusedBatch, new_records
 from hive.engine.loading import load_state
+from hive.engine.upgrading import index_newly_known
 from hive.errors import Conflict, NotSaved
 from hive.log.codec import DamagedLog, Shipped, require_storable
 from hive.log.cursors import Cursor
@@ -58,6 +59,7 @@ class Writer:
         self.run = f"r-{random(8)}"
         self.state, self.snapshot_position = load_state(log, snapshots)
         self.node = self.state.local.node or f"n-{random(8)}"
+        index_newly_known(log, lambda due: self.execute(HIVE, lambda tx: tx.emit(LOCAL, *due)))
         log.claim()
         if not self.snapshot_position:
             # One from before a restore could seem to fit again, once its last event is back.

@@ -97,6 +97,9 @@ def event(
     return register
 
 
+UNKNOWN_TAG = "?"
+
+
 @dataclass(frozen=True)
 class UnknownEvent(Event):
     """An event of a newer Hive, kept as it came."""
@@ -106,6 +109,10 @@ class UnknownEvent(Event):
     stored_kind: str
     stored_schema: int
     data: Data
+
+    def tag(self, subject: str) -> str:
+        """So that a later build finds it, and gives it its own."""
+        return UNKNOWN_TAG
 
     def fold(self, state: Any, record: Record) -> None:
         pass

@@ -101,6 +101,9 @@ class EventLog(SQLiteApplicationRecorder):
         since = [(SAVE_RUN, (first.position, run)) for first, _ in arrivals[:1]]
         self._write(_INSERT, rows, (SAVE_CURSOR, (peer, *cursor)), *since)
 
+    def retag(self, tags: dict[int, str | None]) -> None:
+        self._write("UPDATE stored_events SET tag = ?2 WHERE rowid = ?1", list(tags.items()))
+
     def rows(self, after: int, limit: int) -> list[Row]:
         return self.query(f"{_SELECT} WHERE rowid > ? ORDER BY rowid LIMIT ?", after, limit)
 

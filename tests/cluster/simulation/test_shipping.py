@@ -1,5 +1,8 @@
 """Shipping between two logs, frame by frame."""
 
+from functools import partial
+from random import Random
+
 import orjson
 import pytest
 
@@ -7,10 +10,13 @@ from hive.cluster.frames import BadPeer, Frame
 from hive.cluster.shipping import Shipped
 from hive.domain.callers import USER
 from hive.domain.cluster.membership import announce
+from hive.domain.conversations.events import TurnSaid
 from hive.domain.digest import digest, fingerprint
 from hive.engine.loading import fold
 from hive.log.cursors import START
+from hive.log.events import REGISTRY
 from tests.cluster.simulation.steps import add, link, move, name, restart, sync, titles
+from tests.cluster.simulation.users import delete, secret_of, use_chat
 
 
 def batches_for(titles, sender, receiver):
@@ -150,6 +156,31 @@ def test_a_newer_hives_events_and_what_rests_on_them_are_kept_and_passed_on(thre
 
     assert [row[1:] for row in b.log.rows(b.state.position - len(rows), 99)] == rows
     assert b.state.unreadable == {"n-new": f"{kind}, schema {schema}"}
+
+
+@pytest.mark.parametrize("deleted_first", [True, False])
+def test_an_upgrade_indexes_what_was_kept_unread_so_that_it_is_erased(
+    three, deleted_first, monkeypatch
+):
+    a, b, _ = three
+    a.do(USER, partial(use_chat, Random(0)))
+    [chat] = a.state.conversations
+    a.do(USER, lambda tx: tx.emit(chat, TurnSaid("t-1", secret_of(chat))))
+    with monkeypatch.context() as older:
+        older.delitem(REGISTRY, TurnSaid.kind)
+        link(a, b).drain()
+        if deleted_first:
+            b.do(USER, partial(delete, subject=chat))
+            b.erase()
+        b.log.query("UPDATE log_format SET written_by = '0.0'")
+    assert secret_of(chat).encode() in b.stored_bytes()
+
+    restart(b)
+    assert TurnSaid.kind in [each.event.kind for each in b.log.read(tag=chat)]
+    b.do(USER, partial(delete, subject=chat))
+    b.erase()
+
+    assert secret_of(chat).encode() not in b.stored_bytes()
 
 
 def test_a_workspace_is_not_taken_by_force_from_a_newer_hive(three):
