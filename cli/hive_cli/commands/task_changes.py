@@ -1,5 +1,6 @@
 """The `hive tasks` commands that change the board."""
 
+import shlex
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -178,6 +179,8 @@ def review(
     column: Column = None,
 ) -> None:
     """As an agent, start reviewing a card or give the verdict. A pass moves it to Passed."""
+    if text is not None and comment is not None:
+        raise typer.BadParameter("Give the verdict's text once: as an argument or with --comment.")
     verdict = {"pass": "passed", "fail": "failed"}.get(step, step)
     column = column or ("passed" if verdict == "passed" else None)
     _change(
@@ -251,6 +254,8 @@ def start(
         TurnPrinter(hive, started["sessionId"]).follow(started["turn"])
         return
     words = f"Started #{started['card']['number']} on {started['agent']}."
+    if hive.out.terminal and started["turn"]:
+        words += f" Watch and answer it with `hive agents attach {shlex.quote(started['agent'])}`."
     hive.out.reply(reply, lambda _: hive.out.line(words))
 
 

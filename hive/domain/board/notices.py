@@ -41,7 +41,7 @@ def concerns(workspace: Workspace, caller: Caller) -> list[int]:
     return [
         card.number
         for card in cards
-        if caller.agent == (card.agent if card.column == "doing" else card.reviewer)
+        if caller.agent == {"doing": card.agent, "review": card.reviewer}.get(card.shelf)
     ]
 
 

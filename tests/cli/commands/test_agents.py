@@ -105,3 +105,9 @@ def test_a_chat_streams_asks_fails_and_stops(cli):
     outcomes = [turn["outcome"] for turn in cli.json("chat", "show", chat)["turns"]]
     assert outcomes == ["completed", "completed", "failed", "stopped"]
     assert chat in cli.hive("chat", "list")
+
+
+def test_a_verdict_with_two_texts_is_refused(cli):
+    refused = cli.run("tasks", "review", 1, "fail", "One", "--comment", "Two")
+
+    assert (refused.returncode, "text once" in refused.stderr) == (2, True)

@@ -134,3 +134,13 @@ async def test_a_reviewer_hears_of_decisions_made_since_its_last_verdict(board, 
     await ann.patch("/tasks/1", column="review")
 
     assert '1 new decision since you last read it: "After"' in await notice(rex)
+
+
+async def test_a_passed_card_is_no_longer_its_reviewers_concern(board, pair):
+    _, rex = pair
+    await rex.patch("/tasks/1", review="start")
+    await rex.patch("/tasks/1", review="passed", column="passed")
+
+    await board.user.patch("/tasks/1", decision="Ship it on Monday")
+
+    assert await notice(rex) == ""
