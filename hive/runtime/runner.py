@@ -71,6 +71,7 @@ class Runner:
         self._outdated = False
         self._start = _Start()
         self._background = self._carried_at = 0
+        self._carry = trio.CancelScope()
         self._signed_out = False
         self._unsaid: list[str] = []
         self._readiness = Readiness(services.files, self.catch_up)
@@ -142,7 +143,9 @@ class Runner:
         launch = await launches.prepare(state, conversation, plugin, self.run_id)
         # Once for each news from other nodes, or a copy that is refused would be fetched for ever.
         if self._carried_at != (news := self.conversation.ended_elsewhere):
-            self._carried_at, launch = news, await self._services.carrying.bring(self.id, launch)
+            self._carried_at, self._carry = news, trio.CancelScope()
+            with self._carry:
+                launch = await self._services.carrying.bring(self.id, launch)
         await self._services.reminders.tell(self._engine, plugin, self.conversation, launch.cwd)
         self._needs_recap, self._runs_commands = True, plugin.runs_commands
         self._inputs, inputs = trio.open_memory_channel[Input](math.inf)
@@ -170,6 +173,8 @@ class Runner:
     def catch_up(self) -> None:
         conversation = self.conversation
         self._readiness.heed_stop(conversation)
+        if conversation.running and conversation.running.stopping:
+            self._carry.cancel()
         if self._inputs is None:
             return
         turn, launches = conversation.running, self._services.launches

@@ -28,6 +28,13 @@ class _Rollout(FileCarrier):
     def root(self, launch: Launch) -> str:
         return (launch.env.get("CODEX_HOME") or f"{launch.account.home}/.codex") + "/sessions"
 
+    async def discard(self, launch: Launch) -> None:
+        """Once it has opened a conversation, its databases hold the text too."""
+        try:
+            await launch.run(["codex", "delete", "--force", launch.resume or ""])
+        finally:
+            await super().discard(launch)
+
 
 class Codex(Provider):
     name = "Codex"

@@ -216,6 +216,22 @@ def test_a_users_title_beats_a_later_one_from_a_provider():
     assert laptop.state.conversations[chat].title == "Mine"
 
 
+def test_an_agents_conversation_moves_with_its_home_and_recovery_leaves_the_old_turn_alone():
+    old, new = Member("n-old"), Member("n-new")
+    created = events.ConversationCreated("script", None, None, agent="a-1")
+    old.do(lambda tx: tx.emit("c-1", created))
+    old.do(lambda tx: turns.request_turn(tx, tx.state.conversations["c-1"], "before"))
+    new.pull(old)
+    new.do(lambda tx: close_open_work(tx, crashed=True))
+    new.say("c-1", "after")
+    assert [each["outcome"] for each in new.transcript("c-1")] == ["running", "completed"]
+    old.pull(new)
+    old.do(lambda tx: close_open_work(tx, crashed=True))
+    new.pull(old)
+    assert [each["outcome"] for each in new.transcript("c-1")] == ["interrupted", "completed"]
+    assert digest(old.state) == digest(new.state)
+
+
 def test_deleting_a_folder_takes_a_chat_that_was_made_in_it_offline():
     desk, laptop, chat = two_with_a_chat()
     laptop.say(other := laptop.new_chat(laptop.state.conversations[chat].folder), "secret")
