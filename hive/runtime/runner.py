@@ -2,6 +2,7 @@
 
 import logging
 import math
+import os
 import secrets
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -68,6 +69,7 @@ class Runner:
         self._needs_recap = False
         self._runs_commands = False
         self._conditions: tuple[object, ...] = ()
+        self._cwd = ""
         self._outdated = False
         self._start = _Start()
         self._background = self._carried_at = 0
@@ -147,6 +149,7 @@ class Runner:
             with self._carry:
                 launch = await self._services.carrying.bring(self.id, launch)
         await self._services.reminders.tell(self._engine, plugin, self.conversation, launch.cwd)
+        self._cwd = launch.cwd
         self._needs_recap, self._runs_commands = True, plugin.runs_commands
         self._inputs, inputs = trio.open_memory_channel[Input](math.inf)
         self.catch_up()
@@ -177,9 +180,9 @@ class Runner:
             self._carry.cancel()
         if self._inputs is None:
             return
-        turn, launches = conversation.running, self._services.launches
+        turn = conversation.running
         between = turn is None or (turn.id != self._prompted and turn.prompt is not None)
-        if between and self._conditions != launches.conditions(self._engine.state, conversation):
+        if between and self._needs_relaunch(conversation):
             self._inputs, self._outdated = None, True
             self._renew_start()
             self._patience.cancel()
@@ -196,6 +199,12 @@ class Runner:
         if turn.stopping and turn.id != self._interrupted:
             self._interrupted, self._patience.relative_deadline = turn.id, STOP_SECONDS
             self._inputs.send_nowait(provider.Interrupt())
+
+    def _needs_relaunch(self, conversation: Conversation) -> bool:
+        if conversation.running and not os.path.isdir(self._cwd):
+            return True
+        conditions = self._services.launches.conditions(self._engine.state, conversation)
+        return self._conditions != conditions
 
     def _idle_seconds(self) -> float:
         if self._background:

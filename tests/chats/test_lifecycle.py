@@ -1,3 +1,6 @@
+import os
+import shutil
+
 import pytest
 
 from hive.domain.conversations.turns import MOST_QUEUED
@@ -154,3 +157,10 @@ async def test_a_fork_takes_only_turns_that_have_ended(chats, turn, status):
     await chats.start(chat, "hold")
     fork = await chats.user.post(f"/chats/{chat}/fork", turn=turn, status=status)
     assert status != 200 or fork["turnCount"] == (turn is None)
+
+
+async def test_a_folder_that_was_removed_under_an_idle_provider_is_made_again(chats):
+    await chats.say(chat := await chats.new("Titled"), "first")
+    shutil.rmtree(folder := chats.provider.launches[0].cwd)
+    assert (await chats.say(chat, "second"))["outcome"] == "completed"
+    assert len(chats.provider.launches) == 2 and os.path.isdir(folder)
