@@ -18,7 +18,7 @@ class Completion:
         self._text: list[str] = []
         self._thought: list[str] = []
         self._details: list[Json] = []
-        self._calls: dict[int, Json] = {}
+        self._calls: dict[int, list[Json]] = {}
 
     @property
     def text(self) -> str:
@@ -62,7 +62,8 @@ class Completion:
                 "type": "function",
                 "function": {"name": call["name"], "arguments": "".join(call["pieces"]) or "{}"},
             }
-            for _, call in sorted(self._calls.items())
+            for index in sorted(self._calls)
+            for call in self._calls[index]
         ]
         extras = {"tool_calls": calls, "reasoning_details": self._details}
         kept = {name: value for name, value in extras.items() if value}
@@ -85,11 +86,19 @@ class Completion:
             self._details.append(dict(detail))
 
     def _add_to_call(self, piece: Json) -> None:
-        call = self._calls.setdefault(piece.get("index", 0), {"id": "", "name": "", "pieces": []})
-        function = piece.get("function") or {}
+        index, function = piece.get("index") or 0, piece.get("function") or {}
+        calls = self._calls.setdefault(index, [])
+        # Some compatible servers give every call the same index, or none.
+        if not calls or (function.get("name") and _differ(piece.get("id"), calls[-1]["id"])):
+            calls.append({"id": "", "name": "", "pieces": []})
+        call = calls[-1]
         call["id"] = piece.get("id") or call["id"]
         call["name"] = function.get("name") or call["name"]
         call["pieces"].append(function.get("arguments") or "")
+
+
+def _differ(one: str | None, other: str) -> bool:
+    return bool(one and other and one != other)
 
 
 def error_text(error: Any) -> str:

@@ -47,6 +47,12 @@ class History:
             answered.add(message["tool_call_id"])
         self.add({"role": "user", "content": prompt})
 
+    def take_back(self, before: list[Json]) -> None:
+        """Go back to `before`, less its last message: a prompt that no shortening made room for."""
+        content = self._file.read_bytes()
+        os.truncate(self._file, content.rfind(b"\n", 0, -1) + 1)
+        self.messages = before[:-1]
+
     def shorten(self) -> bool:
         """Forget the older half of the turns, or else of this turn's steps, if there is one."""
         roles = [message["role"] for message in self.messages]

@@ -48,7 +48,7 @@ class Loop(TurnProvider):
         self._served = served
         self._model = model
         self._mode = mode
-        self._own = tools.READING if mode == "plan" else tools.ALL
+        self._own = {"plan": tools.READING, "acceptEdits": tools.EDITING}.get(mode, tools.ALL)
         self._offered = [tool.offered(name) for name, tool in self._own.items()]
         self._offered += [tool.offered for tool in served.values()]
         self._key: str | None = None
@@ -84,11 +84,15 @@ class Loop(TurnProvider):
         raise Failure(f"The turn reached its limit of {MOST_ROUNDS} rounds. Say so to go on.")
 
     async def _ask(self, dialogue: Dialogue, system: Json, usage: Usage) -> Json:
+        before = list(self._history.messages)
         while True:
             try:
                 return await self._complete(dialogue, system, usage)
             except api.TooLong:
                 if not self._history.shorten():
+                    # Or one oversized prompt would cost every earlier turn.
+                    if before[-1]["role"] == "user":
+                        self._history.take_back(before)
                     raise
                 note = "The model's window is full, so the oldest messages are left out."
                 await dialogue.emit(Said(note, thinking=True))

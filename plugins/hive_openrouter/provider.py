@@ -17,7 +17,7 @@ from hive.plugin import (
     own_account,
 )
 
-DEFAULT_MODEL, DEFAULT_MODE = "openrouter/auto", "acceptEdits"
+DEFAULT_MODEL, DEFAULT_MODE = "openrouter/auto", "default"
 
 
 class _HistoryFile(FileCarrier):
@@ -33,8 +33,9 @@ class _HistoryFile(FileCarrier):
 class OpenRouter(Provider):
     name = "OpenRouter"
     modes: ClassVar[Mapping[str, str]] = {
+        "default": "Read and edit files, and ask before running a command",
         "plan": "Read only",
-        "acceptEdits": "Read and edit files, and ask before running a command",
+        "acceptEdits": "Read and edit files, and run no command",
         "auto": "Read, edit and run commands without asking",
     }
     models = (Named(DEFAULT_MODEL, "OpenRouter picks a model for each prompt"),)

@@ -107,4 +107,5 @@ class Run(Tool):
 
 
 READING: dict[str, type[Tool]] = {"read": Read, "search": Search}
-ALL: dict[str, type[Tool]] = {**READING, "write": Write, "edit": Edit, "run": Run}
+EDITING: dict[str, type[Tool]] = {**READING, "write": Write, "edit": Edit}
+ALL: dict[str, type[Tool]] = {**EDITING, "run": Run}

@@ -7,6 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from hive_openrouter import loop
+from hive_openrouter.completion import Completion
 from tests.providers.harness import ending, steps
 from tests.support.chats import Chats, files_holding
 from tests.support.model_apis import COST, INPUT_TOKENS
@@ -197,3 +198,36 @@ def test_the_key_commands(daemon):
     assert KEY not in daemon.hive("key", "show", "--json")
     assert daemon.hive("key", "clear").startswith("No key.")
     assert files_holding(daemon.home.path, KEY) == []
+
+
+async def test_a_prompt_too_large_for_any_window_costs_no_earlier_turn(talk, model):
+    full = refusal(400, "The maximum context length is 8 tokens")
+    model.otherwise = lambda asked: full if "Huge" in asked.texts("user") else "OK."
+    for text, outcome in (("One", "completed"), ("Huge", "failed"), ("Two", "completed")):
+        assert (await talk.turn(text))["outcome"] == outcome
+    assert model.requests[-1].texts("user") == ["One", "Two"]
+
+    await talk.user.patch(f"/chats/{talk.id}/config", model="another")
+    await talk.turn("Three")
+    assert model.requests[-1].texts("user") == ["One", "Two", "Three"]
+
+
+def test_calls_that_share_an_index_stay_apart():
+    completion = Completion()
+    for name in ("a", "b"):
+        call = {"index": 0, "id": name, "function": {"name": "read", "arguments": "{"}}
+        rest = {"index": 0, "function": {"arguments": f'"path":"{name}"}}'}}
+        list(completion.receive(delta(tool_calls=[call, rest])))
+    calls = completion.message()["tool_calls"]
+    assert [(each["id"], each["function"]["arguments"]) for each in calls] == [
+        ("a", '{"path":"a"}'),
+        ("b", '{"path":"b"}'),
+    ]
+
+
+async def test_accepting_edits_allows_no_command(talk, model):
+    await talk.user.patch(f"/chats/{talk.id}/config", mode="acceptEdits")
+    calls = Reply(Call("write", path="a", content=""), Call("run", command="touch b"))
+    model.on("Hello", calls, "Done.")
+    assert [each["failed"] for each in steps(await talk.turn(), "result")] == [False, True]
+    assert [(talk.folder / each).exists() for each in "ab"] == [True, False]
