@@ -58,6 +58,8 @@ def _read_export(path: Path, lines: Iterable[str]) -> Iterator[Record]:
             problem = error.errors()[0]
             why = f"{'.'.join(map(str, problem['loc']))}: {problem['msg']}"
             raise Invalid(f"{path}, line {number}, is not a Hive event: {why}.") from error
+        except orjson.JSONDecodeError as error:
+            raise Invalid(f"{path}, line {number}, is not a Hive event: it is not JSON.") from error
         except (ValueError, KeyError, TypeError) as error:
             raise Invalid(f"{path}, line {number}, is not a Hive event: {error!r}.") from error
         found += 1

@@ -1,6 +1,5 @@
 """Listing chats, and reading their transcripts."""
 
-import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -14,6 +13,7 @@ from hive_cli.chat.clipboard import copy_request
 from hive_cli.chat.wording import Json
 from hive_cli.client import given, path
 from hive_cli.declare import Yes, command, group
+from hive_cli.exporting import checked_target, replacing
 from hive_cli.invocation import Invocation
 from hive_cli.output import Output, note, one_line
 from hive_cli.turn_view import look_for
@@ -115,11 +115,13 @@ def export(
         hive.out.reply(reply, lambda read: hive.out.text(transcripts.as_markdown(read, activity)))
         return
     hive.process.require_own()
+    target = checked_target(output, hive.api.home)
     markdown = transcripts.as_markdown(hive.api.read(path("chats", chat)), activity)
-    if os.path.isfile(output):
+    if target.exists():
         hive.confirm(f"{output} exists. Replace it?", yes)
-    output.write_text(markdown, "utf-8")
-    hive.out.line(f"Wrote {output}.")
+    with replacing(target) as written:
+        written.write(markdown.encode())
+    hive.out.data({"file": str(output)}, lambda _: hive.out.line(f"Wrote {output}."))
 
 
 def _state(chat: Json) -> str:

@@ -1,5 +1,3 @@
-import os
-import tempfile
 from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import islice
@@ -19,6 +17,7 @@ from hive.log.export import read_file
 from hive.log.filters import LogFilter
 from hive.times import parse_when, wall_clock
 from hive_cli.declare import command, group
+from hive_cli.exporting import checked_target, replacing
 from hive_cli.invocation import Invocation
 from hive_cli.log_view import print_events
 from hive_cli.output import Output, note
@@ -128,19 +127,14 @@ def export(
             hive.out.json(*batch)
         return
     hive.process.require_own()
-    if file.exists() and not force:
+    target = checked_target(file, hive.api.home)
+    if target.exists() and not force:
         raise Conflict(f"{file} exists. Pass --force to replace it.")
     lines = 0
-    # The file appears only once it is whole.
-    with tempfile.TemporaryDirectory(dir=file.parent, prefix=".hive-") as scratch:
-        (draft := Path(scratch, "export")).touch(0o600)
-        with draft.open("wb") as written:
-            for chunk in hive.api.chunks("/log/export"):
-                written.write(chunk)
-                lines += chunk.count(b"\n")
-            written.flush()
-            os.fsync(written.fileno())
-        draft.replace(file)
+    with replacing(target) as written:
+        for chunk in hive.api.chunks("/log/export"):
+            written.write(chunk)
+            lines += chunk.count(b"\n")
     words = f"Wrote {counted(lines - 1, 'event')} to {file}."
     hive.out.data({"file": str(file), "events": lines - 1}, lambda _: note(words))
 

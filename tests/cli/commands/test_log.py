@@ -1,4 +1,5 @@
 import json
+import os
 import sqlite3
 import stat
 from contextlib import closing
@@ -74,7 +75,7 @@ def test_a_file_that_is_no_whole_export_is_refused_with_the_cause(cli, tmp_path)
     header, *events = cli.hive("log", "export").encode().split(b"\n")
     cases = [
         ("cut short", [header, *events[:-1]]),
-        ("line 3", [header, events[0], events[1][:20]]),
+        ("line 3.*it is not JSON", [header, events[0], events[1][:20]]),
         ("line 1", [b"5"]),
         ("line 2", [header, events[0].replace(b'"data":{', b'"data":7,"was":{')]),
         ("line 2", [header, events[0].replace(b'"at":', b'"at":7,"was":')]),
@@ -99,3 +100,23 @@ def test_verify_notices_a_log_that_was_edited(repo):
 
     assert (failed.returncode, failed.stdout) == (1, "Not OK.\n")
     assert "differs from the live state" in failed.stderr
+
+
+def test_a_forced_export_replaces_only_an_ordinary_file(cli, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    refused = {
+        cli.home.log: "in HIVE_HOME",
+        pipe: "not a regular file",
+        tmp_path: "not a regular file",
+        tmp_path / "missing" / "log.jsonl": "no folder",
+    }
+    for file, words in refused.items():
+        done = cli.run("log", "export", file, "--force")
+        assert (done.returncode, words in done.stderr) == (1, True), done
+    assert pipe.is_fifo()
+    assert cli.home.log.read_bytes().startswith(b"SQLite")
+
+    (link := tmp_path / "link").symlink_to(real := tmp_path / "real")
+    cli.hive("log", "export", link, "--force")
+    assert link.is_symlink()
+    assert real.read_text().startswith('{"hiveLog"')
