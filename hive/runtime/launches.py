@@ -1,7 +1,7 @@
 """What a session is given when it starts: its folder, variables, token and tools."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from hive.domain.agents.guidance import guidance
@@ -22,6 +22,7 @@ from hive.runtime.assets import write_assets
 from hive.runtime.guests import settle
 from hive.runtime.keys import key_for
 from hive.runtime.provider import Launch, McpServer, Provider
+from hive.runtime.providers import spelled_mode
 from hive.runtime.tokens import Tokens
 from hive.runtime.trust import is_trusted
 
@@ -73,6 +74,7 @@ class Launches:
         self, state: State, conversation: Conversation, plugin: Provider, run: str
     ) -> Launch:
         launch, name = self._describe(state, conversation, run), conversation.in_force.provider
+        launch = replace(launch, mode=spelled_mode(plugin, launch.mode))
         launch = await settle(self.home, state.local.node, launch, create=not conversation.agent)
         await write_assets(state, name, plugin, launch.account)
         return launch

@@ -1,6 +1,6 @@
 """The installed provider plugins."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -54,15 +54,14 @@ class Providers:
         name = (
             choice.provider or present or Settings(state).text("runtime.defaultProvider")
         ).lower()
-        self._check_mode(name, choice.mode)
+        self._checked_mode(name, choice.mode)
         return name
 
     def setup(self, state: State, choice: SetupChoice, present: Setup | None = None) -> Setup:
         """What a request means for a chat, or with no `present` for a new one, once checked."""
         setup = wanted(state, choice, present)
-        self._check_mode(
-            setup.provider, setup.mode, "" if choice.mode else " See the setting chat.mode."
-        )
+        hint = "" if choice.mode else " See the setting chat.mode."
+        setup = replace(setup, mode=self._checked_mode(setup.provider, setup.mode, hint))
         if setup.mcp is not None and not self.get(setup.provider).selects_mcp:
             hint = "" if choice.given("mcp_servers") else " See the setting chat.mcpServers."
             raise Invalid(f"{setup.provider} takes no choice of MCP servers.{hint}")
@@ -116,8 +115,14 @@ class Providers:
         except HiveError as error:
             return row | {"problem": str(error)}
 
-    def _check_mode(self, name: str, mode: str | None, hint: str = "") -> None:
-        modes = self.get(name).modes
-        if mode and mode not in modes:
-            known = ", ".join(modes) or "none"
+    def _checked_mode(self, name: str, mode: str | None, hint: str = "") -> str | None:
+        provider = self.get(name)
+        if mode and (mode := spelled_mode(provider, mode)) not in provider.modes:
+            known = ", ".join(provider.modes) or "none"
             raise Invalid(f'{name} has no mode "{mode}". Its modes: {known}.{hint}')
+        return mode
+
+
+def spelled_mode(provider: Provider, mode: str | None) -> str | None:
+    """In the provider's own letter case."""
+    return next((each for each in provider.modes if mode and each.lower() == mode.lower()), mode)

@@ -220,3 +220,13 @@ async def test_a_provider_that_cannot_start_says_why(chat, one):
     assert (await chat.up(409))["error"] == "Not today."
     one.refusal = None
     assert (await chat.up())["capabilities"]
+
+
+async def test_a_mode_ignores_letter_case(world, chat, one):
+    assert (await chat.config(mode="AUTO"))["mode"] == "auto"
+    await chat.ask("first")
+    await world.user.post("/projects/web/agents", name="Ann", provider="one", mode="Auto")
+    await world.user.post("/projects/web/agents/Ann/start")
+    while len(one.launches) < 2:
+        await trio.sleep(0.001)
+    assert [each.mode for each in one.launches] == ["auto", "auto"]

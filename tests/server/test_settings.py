@@ -33,3 +33,10 @@ async def test_every_setting_can_be_read_and_takes_its_own_default(world):
         change = await world.user.patch(route, value=setting.default, project="web")
         read = await world.script.get(route, project="web")
         assert change["new"] == read["value"] == shown(setting.default)
+
+
+async def test_a_default_provider_must_exist(world):
+    for route in ("/settings/runtime.defaultProvider", "/settings/chat.provider"):
+        assert "claude-code" in (await world.user.patch(route, 400, value="claude"))["error"]
+        assert (await world.user.patch(route, value="Script"))["changed"]
+        assert (await world.user.patch(route, value=None))["changed"]

@@ -4,6 +4,8 @@ from hive.domain.settings.values import Settings, change_setting
 from hive.server.call import HERE, Call, Json
 from hive.server.table import READERS, USER_ONLY, route
 
+_NAME_A_PROVIDER = ("runtime.defaultProvider", "chat.provider")
+
 
 class InProject(Request):
     project: str | None = None
@@ -48,6 +50,8 @@ async def read_setting(call: Call, request: InProject) -> Json:
 async def update_setting(call: Call, request: NewValue) -> Json:
     """Change a setting. Null restores its default."""
     setting = find_setting(call.params["id"])
+    if setting.id in _NAME_A_PROVIDER and (name := setting.parse(request.value)):
+        call.node.providers.get(str(name).lower())
     changed: Json = await call.write(
         lambda tx: change_setting(
             tx, _settings(call, setting, request.project), setting, request.value
