@@ -14,7 +14,7 @@ LATEST = ":latest"
 Chat = Annotated[str, typer.Argument(help="Its id, the start of its id, its title, or :latest.")]
 Words = Annotated[
     list[str] | None,
-    typer.Argument(metavar="TEXT...", help="- reads stdin. Several are joined as paragraphs."),
+    typer.Argument(metavar="TEXT...", help="- reads stdin, as a paragraph of its own."),
 ]
 Files = Annotated[
     list[Path] | None, typer.Option("--file", "-f", help="Send this file too. May be repeated.")

@@ -34,6 +34,7 @@ class TurnPrinter:
         self._chat = chat
         self._activity = activity
         self._streamed = self._open_line = self._wrote = False
+        self._held = ""
         self._screen = None
         if hive.out.terminal and not hive.out.machine and os.environ.get("TERM") != "dumb":
             from hive_cli.chat.live_rows import LiveRows
@@ -119,7 +120,11 @@ class TurnPrinter:
                 self._end_message()
 
     def _write(self, text: str) -> None:
-        if text:
+        if not text:
+            return
+        # A carriage return waits, since the next delta may begin with its line feed.
+        text, self._held = self._held + text, "\r" * text.endswith("\r")
+        if text := text.removesuffix(self._held):
             self._out.text(f"\n{text}" if self._wrote and not self._streamed else text)
             self._streamed = self._wrote = True
             self._open_line = not text.endswith("\n")
@@ -128,7 +133,7 @@ class TurnPrinter:
         if self._open_line:
             self._open_line = False
             self._out.line()
-        self._streamed = False
+        self._streamed, self._held = False, ""
 
     def _approve(self, approval: Json) -> None:
         if self._screen:

@@ -55,7 +55,7 @@ class Terminal:
         return self.screen.lines
 
     def type(self, *keys):
-        os.write(self._pty, "".join(keys).encode())
+        os.write(self._pty, "".join(keys).encode(errors="surrogateescape"))
 
     def sees(self, *texts):
         return self.until(lambda shown: all(each in shown for each in texts))

@@ -3,11 +3,26 @@
 import re
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from rich.text import Text
 
 from hive_cli.output import one_line
 
+# CommonMark would read these as emphasis, and show 2*3*4 as 234 and __init__.py as init.py.
+_NO_EMPHASIS = re.compile(r"(?<=\d)\*\*?(?=\d)|__[a-z][a-z\d]*(?:_[a-z\d]+)*__")
+
+
+def _literal(state: StateInline, silent: bool) -> bool:
+    if not (found := _NO_EMPHASIS.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        state.pending += found[0]
+    state.pos = found.end()
+    return True
+
+
 _PARSER = MarkdownIt("commonmark", {"html": False}).enable("strikethrough")
+_PARSER.inline.ruler.before("emphasis", "literal", _literal)
 _MARKUP = re.compile(r"[*_`\[~<&\\]")
 _OPENER = re.compile(r"`|\[(?![^\[\]]*\](?!\())|\*(?!\s)|~~|(?<![^\W_])_")
 _STYLES = {"strong": "bold", "em": "italic", "s": "strike", "a": "underline"}

@@ -2,6 +2,8 @@
 
 import base64
 import os
+from collections.abc import Iterator
+from itertools import groupby
 from pathlib import Path
 
 import orjson
@@ -26,8 +28,7 @@ def message(hive: Invocation, words: list[str], files: list[Path], *, detach: bo
         raise typer.BadParameter("Only one text can come from stdin.")
     if (hive.interactive and not detach) or any(map(_is_piped, files)):
         hive.process.require_own()
-    texts = (hive.text(each) for each in words)
-    return {"text": "\n\n".join(filter(None, texts)), "files": list(map(_file, files))}
+    return {"text": "\n\n".join(_paragraphs(hive, words)), "files": list(map(_file, files))}
 
 
 def post_message(hive: Invocation, chat: str, body: Json) -> Json:
@@ -39,6 +40,14 @@ def post_message(hive: Invocation, chat: str, body: Json) -> Json:
 
 def show_reply(hive: Invocation, sent: Json, activity: bool | None) -> None:
     TurnPrinter(hive, sent["chat"], activity).follow(sent["turn"])
+
+
+def _paragraphs(hive: Invocation, words: list[str]) -> Iterator[str]:
+    """Unquoted words make a sentence. Stdin, and text of several lines, stand apart."""
+    for apart, run in groupby(words, lambda word: word == "-" or "\n" in word):
+        texts = filter(None, map(hive.text, run))
+        if joined := ("\n\n" if apart else " ").join(texts):
+            yield joined
 
 
 def _is_piped(file: Path) -> bool:

@@ -134,6 +134,8 @@ class Session:
             self.files += files
             self.restore(text)
 
+        # Pasted bytes that are not UTF-8 can't be sent, nor seen in the box to be deleted.
+        text = text.encode(errors="surrogateescape").decode(errors="replace")
         body = {"text": text, "files": list(map(str, files)), "steer": steer}
         self.do(partial(self.api.post, self.route("turns"), body), sent, keep)
 
@@ -184,7 +186,8 @@ class Session:
                 self.later(partial(take, orjson.loads(reply)))
 
         def take(config: Json) -> None:
-            if route == self.route():
+            # Once the screen has closed, no loop is left to complete on.
+            if route == self.route() and not self.leaving:
                 self.configured(config)
                 if not (self.draft.complete_state and self.draft.complete_state.current_completion):
                     self.draft.cancel_completion()

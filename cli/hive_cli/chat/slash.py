@@ -237,6 +237,7 @@ def _new(session: Session, _: str) -> None:
     session.created.append(session.chat["id"])
 
 
+@slash("exit", "The same as /quit")
 @slash("quit", "Leave. A running reply goes on")
 def _quit(session: Session, _: str) -> None:
     session.leaving = True

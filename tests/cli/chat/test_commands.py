@@ -2,6 +2,9 @@ import base64
 import json
 import signal
 
+from hive_cli.invocation import Invocation, Process
+from hive_cli.output import Output
+from hive_cli.turn_view import TurnPrinter
 from tests.support.daemon import eventually
 from tests.support.terminal import ENTER, ctrl
 
@@ -137,3 +140,22 @@ def test_ask_runs_warm_on_a_pipe(node):
     assert done.stdout == "Echo: hi\n"
     assert "hive_cli.launcher" in done.stderr
     assert "typer" not in done.stderr
+
+
+def test_unquoted_words_make_one_sentence(node):
+    assert node.hive("ask", "what", "is", "-", "in", "short", input="this") == (
+        "Echo: what is\n\nthis\n\nin short"
+    )
+
+
+def test_a_line_ending_split_between_deltas_is_one_newline(capfd):
+    printer = TurnPrinter(Invocation(Process(warm=False), Output(), None), "c-1")
+    deltas = ({"type": "delta", "thinking": False, "text": text} for text in ("a\r", "\nb\r", "c"))
+    printer._show([*deltas, {"type": "ended"}])
+    assert capfd.readouterr().out == "a\nb\\rc\n"
+
+
+def test_an_export_to_a_file_answers_in_json_and_spares_the_log(node, chat):
+    assert node.json("chat", "export", chat, "-o", "saved.md") == {"file": "saved.md"}
+    assert (node.folder / "saved.md").read_text().startswith("# Test chat")
+    assert "in HIVE_HOME" in node.run("chat", "export", chat, "-o", node.home.log, "-y").stderr

@@ -188,3 +188,13 @@ def test_attaching_to_an_agent(node, terminal):
     assert following.stdout.readline() == "Result: one-ran\n"
     screen.type(ctrl("d"))
     screen.sees("Come back with `hive agents attach builder`.")
+
+
+def test_pasted_bytes_that_are_no_text_do_not_block_a_message(node, chat, terminal):
+    screen = terminal("chat", chat)
+    screen.sees(IDLE)
+    screen.type(pasted("caf\udce9 au lait"), ENTER)
+    screen.sees("Echo: caf\ufffd au lait", IDLE)
+    screen.type("/exit", ENTER)
+    assert screen.exit_code() == 0
+    assert len(node.prompts(chat)) == 1

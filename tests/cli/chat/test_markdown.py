@@ -163,3 +163,8 @@ def test_the_work_for_a_delta_does_not_grow_with_the_reply(start, delta, monkeyp
 
 def test_code_blocks_are_found_as_written():
     assert code_blocks("- a\n  ```sh\n  ls\n  ```\n\n````\n```\n\tx\n````") == ["ls", "```\n\tx"]
+
+
+def test_arithmetic_and_dunder_names_are_not_emphasis():
+    text = "2*3*4 and 2**8 in __init__.py, but **1** and __two words__"
+    assert shown(text, 80) == ["2*3*4 and 2**8 in __init__.py, but 1 and two words"]
