@@ -146,7 +146,8 @@ class Client:
             content = b"" if body is None else orjson.dumps(body)
             target = f"/v1{route}?{urlencode(given(**query), doseq=True)}".removesuffix("?")
         except (TypeError, UnicodeError) as error:
-            raise Invalid(f"An argument can't be sent: {error}.") from error
+            why = "it is not UTF-8 text" if "surrogate" in str(error) else error
+            raise Invalid(f"An argument can't be sent: {why}.") from error
         # With one key for every attempt, a write that lost its reply is not made twice.
         headers = {} if method == "GET" else {"Idempotency-Key": secrets.token_hex(12)}
         if self.may_queue and method != "GET":

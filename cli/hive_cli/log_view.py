@@ -35,11 +35,15 @@ def print_events(out: Output, events: Iterable[Json]) -> None:
         )
         out.table((), rows)
         return
-    lines = []
+    from rich.cells import cell_len, set_cell_size
+
+    lines, names = [], 18 if out.width >= 100 else 8
     for shown in events:
         when = f"{shown['position']:>6}  {out.clock(shown['at'])}"
-        who, kind = f"{cut(one_line(shown['actor']['name']), 18):18}", f"{shown['type']:22}"
-        what = cut(one_line(describe(shown)), max(20, out.width - len(when + who + kind) - 5))
+        who, kind = set_cell_size(one_line(shown["actor"]["name"]), names), f"{shown['type']:22}"
+        room, what = out.width - len(when + kind) - names - 4, one_line(describe(shown))
+        if cell_len(what) > room:
+            what = f"{set_cell_size(what, max(room - 1, 0))}…"
         lines.append(
             f"{out.paint(when, 'dim')}  {out.paint(who, 'cyan')} {out.paint(kind, 'dim')} {what}\n"
         )

@@ -1,5 +1,6 @@
 """All that commands print. A terminal gets fitted, coloured text; a pipe gets whole records."""
 
+import json
 import os
 import re
 import select
@@ -138,7 +139,14 @@ class Output:
             results = self._filter.input_text(document.decode()).all()
         except ValueError as error:
             raise Invalid(f"--jq failed: {error}") from error
-        return [each.encode() if isinstance(each, str) else orjson.dumps(each) for each in results]
+        return [each.encode() if isinstance(each, str) else _dumped(each) for each in results]
+
+
+def _dumped(value: object) -> bytes:
+    try:
+        return orjson.dumps(value)
+    except orjson.JSONEncodeError:  # jq's arithmetic goes past 64 bits.
+        return json.dumps(value, ensure_ascii=False, separators=(",", ":")).encode()
 
 
 def _compile(expression: str) -> Any:

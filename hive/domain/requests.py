@@ -1,11 +1,14 @@
 """The base of every typed request, and field types that several share."""
 
-from typing import Annotated, Any, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, TypeVar
 
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic.alias_generators import to_camel
 
 from hive.errors import Invalid
+
+if TYPE_CHECKING:
+    from pydantic_core import ErrorDetails
 
 
 class Request(BaseModel):
@@ -41,9 +44,20 @@ def explain(error: ValidationError) -> str:
     problems = []
     for problem in error.errors(include_url=False, include_input=False)[:3]:
         field = ".".join(map(str, problem["loc"]))
-        message = problem["msg"].removeprefix("Value error, ")
+        message = _message(problem)
         problems.append(f"{field}: {message}" if field else message)
     return "; ".join(problems)
+
+
+def _message(problem: "ErrorDetails") -> str:
+    match problem["type"], problem.get("ctx"):
+        case "string_too_short", {"min_length": 1}:
+            return "must not be blank"
+        case "string_too_long", {"max_length": int(most)}:
+            return f"is over the limit of {most:,} characters"
+        case "string_pattern_mismatch", {"pattern": r"^\P{Cc}*$"}:
+            return "must be one line, with no control characters"
+    return problem["msg"].removeprefix("Value error, ")
 
 
 def _number(value: object) -> object:

@@ -22,7 +22,7 @@ from hive.server.call import Call
 from hive.server.forwarding import FORWARDED, answer_peer, forward, require_home
 from hive.server.http import ClientGone, Exchange, Response, Stream, error_response
 from hive.server.notices import with_notices
-from hive.server.table import Route, find_route
+from hive.server.table import USER_ONLY, Route, find_route
 
 _HEALTH = orjson.dumps({"ok": True, "app": "Hive", "version": __version__})
 _CONNECTION_TROUBLE = (
@@ -31,7 +31,7 @@ _CONNECTION_TROUBLE = (
     trio.BrokenResourceError,
     trio.TooSlowError,
 )
-_WHO = {"user": "the user", "api": "the workspace token", "assistant": "the Assistant"}
+_WHO = {"api": "the workspace token", "assistant": "the Assistant", "agent": "an agent"}
 
 logger = logging.getLogger(__name__)
 
@@ -69,8 +69,9 @@ async def _handle(node: Node, caller: Caller, exchange: Exchange) -> Response:
     path, _, query_text = exchange.target.partition("?")
     route, params = find_route(exchange.method, path)
     if caller.role not in route.roles:
-        allowed = " or ".join(_WHO.get(role, f"the {role} role") for role in sorted(route.roles))
-        raise Forbidden(f"{route.method} {route.path} is only for {allowed}.")
+        who = _WHO.get(caller.role, f"a {caller.role}")
+        whose = "only for the user" if route.roles == USER_ONLY else f"not for {who}"
+        raise Forbidden(f"{route.method} {route.path} is {whose}.")
     body = await exchange.body()
     query = parse_qs(query_text) if query_text else {}
     arguments = [_request(route, route.request, body, query)] if route.request else []

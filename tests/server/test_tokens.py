@@ -32,6 +32,12 @@ async def test_the_users_routes_refuse_scripts_and_agents(world):
             assert (await caller.request(route.method, example(route))).status_code == 403
 
 
+async def test_a_refusal_says_whom_a_route_is_not_for(world):
+    assert "only for the user" in (await world.script.get("/log", 403))["error"]
+    claim = "/projects/web/merge-slot/claim"
+    assert "not for the workspace token" in (await world.script.post(claim, 403))["error"]
+
+
 async def test_status_says_who_the_caller_is(world):
     status = await (await world.agent("Ann")).get("/status")
 

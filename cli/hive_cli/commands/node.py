@@ -72,11 +72,14 @@ def providers(hive: Invocation) -> None:
                 "default" * row["isDefault"],
                 row["version"],
                 ", ".join(model["name"] for model in row["models"]),
-                row["problem"],
+                row["problem"] and ("can't run" if hive.out.terminal else row["problem"]),
             )
             for row in rows
         )
         hive.out.table(("id", "default", "version", "models", "problem"), cells)
+        if hive.out.terminal:  # A column would cut off what to do about it.
+            for problem in dict.fromkeys(filter(None, (row["problem"] for row in rows))):
+                hive.out.line(f"\n{problem}")
 
     hive.out.reply(hive.api.get("/providers"), render)
 

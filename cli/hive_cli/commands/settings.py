@@ -2,6 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
+from hive.domain.settings.catalog import shown
 from hive_cli.client import given, path
 from hive_cli.declare import ProjectOption, command, group
 from hive_cli.invocation import Invocation
@@ -33,7 +34,7 @@ def get(hive: Invocation, setting: Id, project: ProjectOption = None) -> None:
 
     def render(detail: Any) -> None:
         if not hive.out.terminal:
-            hive.out.line(detail["value"])
+            hive.out.line("" if detail["value"] == shown("") else detail["value"])
             return
         hive.out.line(f"{detail['id']} = {detail['value']}", "bold")
         hive.out.line(detail["desc"])

@@ -50,6 +50,7 @@ def test_json_is_the_apis_own_reply(cli):
     assert cli.hive("tasks", "list", "--jq", ".[].title") == "One\nTwo"
     assert cli.hive("tasks", "list", "--jsonl", "--jq", "{number}") == '{"number":1}\n{"number":2}'
     assert cli.hive("tasks", "list", "--column", "done", "--json") == "[]"
+    assert json.loads(cli.hive("tasks", "list", "--jq", "[length * 1e20]")) == [2e20]
 
 
 def test_failures_have_their_exit_code_and_change_nothing(cli):
@@ -57,7 +58,10 @@ def test_failures_have_their_exit_code_and_change_nothing(cli):
         (1, "Unknown task #9", ["tasks", "show", 9]),
         (1, "not a card number", ["tasks", "show", "../token"]),
         (1, "not a column", ["tasks", "add", "One", "--column", "later"]),
-        (1, "can't be sent", ["tasks", "add", "\udcff"]),
+        (1, "not UTF-8 text", ["tasks", "add", "\udcff"]),
+        (1, "title: must not be blank", ["tasks", "add", " "]),
+        (1, "title: is over the limit of 200 characters", ["tasks", "add", "x" * 201]),
+        (1, "no control characters", ["agents", "add", "A\x1b", "--provider", "script"]),
         (1, "No such file", ["tasks", "add", "One", "--description-file", "missing"]),
         (1, "--yes", ["tasks", "delete", 1]),
         (1, "--jq failed", ["tasks", "list", "--jq", ".title"]),

@@ -64,3 +64,23 @@ def test_deleting_asks_first(cli):
     code, shown = on_terminal(cli, "tasks", "delete", 1, typed="n\n")
     assert (code, shown.count("Delete 1 card")) == (1, 1)
     assert on_terminal(cli, "tasks", "delete", 1, typed="y\n")[1].endswith("Deleted #1.\n")
+
+
+def test_an_event_takes_one_row_of_an_ordinary_window(cli):
+    cli.hive("tasks", "add", "日本語 and a long title " * 8)
+
+    shown = on_terminal(cli, "log", "--card", 1, "-w", cli.folder, columns=80, env=PLAIN)[1]
+    assert "Created in Todo" in shown
+    assert max(map(cell_len, shown.split("\n"))) <= 80
+
+
+def test_why_a_provider_cannot_run_is_not_cut_off(cli):
+    problems = [each["problem"] for each in cli.json("providers") if each["problem"]]
+
+    shown = on_terminal(cli, "providers", columns=80)[1]
+    assert problems
+    assert all(each in shown for each in problems)
+
+
+def test_a_pipe_gets_an_empty_setting_as_nothing(cli):
+    assert cli.hive("settings", "get", "runtime.passEnv") == ""
