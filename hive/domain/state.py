@@ -9,7 +9,7 @@ from hive.domain.conversations.index import ChatIndex
 from hive.domain.conversations.model import Conversation, LocalChats
 from hive.domain.manifests.model import Manifest
 from hive.domain.progress.model import RunText
-from hive.domain.settings.catalog import Value
+from hive.domain.settings.model import Value
 from hive.domain.subjects import StreamOpened, is_workspace
 from hive.domain.workspace import Workspace
 from hive.log.codec import DamagedLog

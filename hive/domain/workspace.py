@@ -12,7 +12,7 @@ from hive.domain.merge_slots.model import MergeSlots
 from hive.domain.notes.model import Note
 from hive.domain.progress.model import Progress
 from hive.domain.projects.model import Project
-from hive.domain.settings.catalog import Value
+from hive.domain.settings.model import Value
 from hive.domain.watches.model import Watches
 from hive.errors import Conflict, Invalid, NotFound
 

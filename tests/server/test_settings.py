@@ -1,4 +1,5 @@
-from hive.domain.settings.catalog import CATALOG, shown
+from hive.domain.settings.catalog import CATALOG
+from hive.domain.settings.model import shown
 
 DAYS = "/settings/board.archiveDoneDays"
 

@@ -2,7 +2,7 @@ from typing import Annotated, Any
 
 import typer
 
-from hive.domain.settings.catalog import shown
+from hive.domain.settings.model import shown
 from hive_cli.client import given, path
 from hive_cli.declare import ProjectOption, command, group
 from hive_cli.invocation import Invocation

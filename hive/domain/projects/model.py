@@ -1,6 +1,6 @@
 from dataclasses import dataclass, field
 
-from hive.domain.settings.catalog import Value
+from hive.domain.settings.model import Value
 
 
 @dataclass(slots=True)

@@ -3,7 +3,8 @@
 from dataclasses import dataclass
 from typing import Any
 
-from hive.domain.settings.catalog import CATALOG, Setting, Value, shown
+from hive.domain.settings.catalog import CATALOG
+from hive.domain.settings.model import Setting, Value, shown
 from hive.domain.state import Local, State
 from hive.domain.subjects import LOCAL, LocalEvent, WorkspaceEvent
 from hive.domain.transaction import Transaction

@@ -1,5 +1,6 @@
 from hive.domain.requests import Request
-from hive.domain.settings.catalog import CATALOG, Scope, Setting, Value, find_setting
+from hive.domain.settings.catalog import CATALOG, find_setting
+from hive.domain.settings.model import Scope, Setting, Value
 from hive.domain.settings.values import Settings, change_setting
 from hive.server.call import HERE, Call, Json
 from hive.server.table import READERS, USER_ONLY, route
