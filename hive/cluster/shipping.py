@@ -17,7 +17,7 @@ from hive.log.cursors import START, Cursor
 
 __all__ = ["Cursor", "Shipped", "Shipping", "Store"]
 
-BATCH_EVENTS = 5000
+BATCH_EVENTS = 10_000
 BATCH_BYTES = 4 * 2**20
 _NEVER_SHIPPED = f"{LOCAL}/"
 

@@ -21,6 +21,8 @@ class _Pool(SQLiteConnectionPool):
         connection.row_factory = sqlite3.Row
         if self.wal:
             connection.execute("PRAGMA journal_mode=WAL")
+            # Room for a batch's share of the tag index, which a catch-up writes all over.
+            connection.execute("PRAGMA cache_size=-32000")
         for pragma in ("synchronous=FULL", "fullfsync=ON", "secure_delete=ON"):
             connection.execute(f"PRAGMA {pragma}")
         return SQLiteConnection(connection, max_age=None)

@@ -47,6 +47,7 @@ def serve(home: Home, on_ready: Callable[[str], None]) -> None:
         with _sole_daemon(home), EventLog(home.log) as log:
             writer = open_writer(home, log)
             gc.freeze()  # Otherwise each full collection walks the whole board.
+            gc.set_threshold(100_000)  # A batch of events is many objects, and no cycles.
             with _listening(writer.state) as listener:
                 trio.run(_run, home, writer, listener, on_ready)
     except Exception as error:
