@@ -13,6 +13,7 @@ BLOBS = "hive_blobs"
 """The channel on which new contents are announced."""
 
 _REPLY_BYTES = 4 * 2**20
+_LOCK = int.from_bytes(b"hiveblob")
 _PAIRS = "SELECT * FROM unnest(%s::text[], %s::text[])"
 
 
@@ -93,7 +94,7 @@ def _columns(request: Frame) -> tuple[list[str], list[str]]:
 def _changing(database: Database) -> Iterator[None]:
     """One at a time, or a blob could be dropped just as another node claims it."""
     with database.transaction(commit=True):
-        database.query("LOCK TABLE claims IN EXCLUSIVE MODE")
+        database.query("SELECT pg_advisory_xact_lock(%s)", _LOCK)
         yield
 
 

@@ -8,6 +8,8 @@ from hive.cluster.hub.blobs import drop_claims_of
 from hive.cluster.hub.connection import Database
 from hive.cluster.hub.tables import EVENTS
 from hive.domain.conversations.chat_events import ChatDeleted
+from hive.domain.conversations.events import ConversationCreated
+from hive.domain.conversations.folders import FolderDeleted
 from hive.log.codec import from_row, to_row
 from hive.log.erasure import blanked
 from hive.log.events import Record, UnknownEvent
@@ -20,8 +22,21 @@ _TO_BLANK = f"""
 """
 
 
-def erased_by(records: list[Record]) -> list[str]:
-    return [each.subject for each in records if isinstance(each.event, ChatDeleted)]
+def erased_by(database: Database, records: list[Record]) -> list[str]:
+    """The tags that these erase. A folder takes its chats along, also those made unawares."""
+    tags = [each.subject for each in records if isinstance(each.event, ChatDeleted | FolderDeleted)]
+    if created := {
+        each.subject: each.event.folder
+        for each in records
+        if isinstance(each.event, ConversationCreated) and each.event.folder
+    }:
+        database.query(
+            "INSERT INTO chats SELECT * FROM unnest(%s::text[], %s::text[]) ON CONFLICT DO NOTHING",
+            *(list(created.values()), list(created)),
+        )
+        tags += erased_among(database, list(created.values()))
+    inside = database.query("SELECT chat FROM chats WHERE folder = ANY(%s)", tags) if tags else []
+    return [*tags, *(row["chat"] for row in inside)]
 
 
 def texts_in(records: list[Record]) -> dict[str, list[int]]:

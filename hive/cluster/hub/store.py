@@ -10,18 +10,23 @@ from hive.cluster.hub import erasing
 from hive.cluster.hub.connection import Database
 from hive.cluster.hub.tables import EVENTS
 from hive.cluster.node_store import CURSOR_SLACK
+from hive.cluster.shipping import BATCH_BYTES
 from hive.domain.cluster.membership import MemberRemoved
 from hive.engine.arrivals import RefusedBatch, new_records
 from hive.log.codec import Row, Shipped, from_row, parts, to_row
 from hive.log.cursors import START, Cursor
 from hive.log.events import Record
 
+_PAGE = 500
+
 
 class HubStore(PostgresApplicationRecorder):
-    """Every call blocks. Writers take turns under the table lock, so positions appear in order."""
+    """Every call blocks. Writers take turns under a table lock, so positions appear in order."""
 
     def __init__(self, database: Database, certificate: str) -> None:
         super().__init__(database, events_table_name=EVENTS)
+        # A lock on the events themselves would wait for autovacuum, and then cancel it.
+        self.lock_table_statements = ["LOCK TABLE hub IN EXCLUSIVE MODE"]
         self._database = database
         self._query = database.query
         self._certificate = certificate
@@ -34,10 +39,22 @@ class HubStore(PostgresApplicationRecorder):
         return found[0]["mark"] if found else None
 
     def rows(self, after: int, limit: int) -> Sequence[Row]:
-        return [
-            (each.id, str(each.originator_id), each.originator_version, each.topic, each.state)
-            for each in self.select_notifications(after + 1, limit)
-        ]
+        """It stops once a batch is full, or large rows would cross the network many times."""
+        rows: list[Row] = []
+        room, last_command = BATCH_BYTES, None
+        while wanted := min(_PAGE, limit - len(rows)):
+            page = self.select_notifications(rows[-1][0] + 1 if rows else after + 1, wanted)
+            for e in page:
+                rows.append(
+                    row := (e.id, str(e.originator_id), e.originator_version, e.topic, e.state)
+                )
+                if (room := room - len(e.state)) <= 0:
+                    command = from_row(row).command
+                    if command != (last_command := last_command or command):
+                        return rows
+            if len(page) < wanted:
+                break
+        return rows
 
     def cursor(self, peer: str) -> Cursor:
         found = self._query("SELECT position, mark FROM cursors WHERE node = %s", peer)
@@ -83,7 +100,7 @@ class HubStore(PostgresApplicationRecorder):
 
     def _add(self, new: list[tuple[Record, bytes]]) -> range:
         records, bodies = [record for record, _ in new], [body for _, body in new]
-        texts, deleted = erasing.texts_in(records), erasing.erased_by(records)
+        texts, deleted = erasing.texts_in(records), erasing.erased_by(self._database, records)
         erased = {*deleted, *erasing.erased_among(self._database, list(texts))}
         # Blanked before it is written, text that comes late reaches no file of PostgreSQL's.
         for tag in erased:

@@ -26,6 +26,7 @@ _TABLES = f"""
     -- The events that erasing a tag would change, and the tags that are erased.
     CREATE TABLE texts (tag text, position bigint, PRIMARY KEY (tag, position));
     CREATE TABLE erased (tag text PRIMARY KEY);
+    CREATE TABLE chats (folder text, chat text, PRIMARY KEY (folder, chat));
 
     CREATE TABLE blobs (name text PRIMARY KEY, content bytea NOT NULL);
     CREATE TABLE claims (name text, event text, PRIMARY KEY (name, event));

@@ -9,6 +9,7 @@ import pytest
 from tests.support.chats import files_holding
 from tests.support.cluster import join
 from tests.support.daemon import eventually
+from tests.support.folders import folder_of, shell_chat, tree, write
 
 pytestmark = pytest.mark.full
 
@@ -35,6 +36,68 @@ def sync(*nodes):
             lambda node=node: node.hive("cluster", "sync") and state_of(node, "hub") == "connected"
         )
         node.hive("cluster", "sync")
+
+
+def take_turn(node, other):
+    sync(other)
+    other.hive("stop")
+    sync(node)
+
+
+def test_two_nodes_that_are_never_up_together_converge(nodes, server, database):
+    home, laptop = nodes(2, joined=False)
+    home.init_repository().hive("tasks", "add", "Plan")
+    chat = shell_chat(home)
+    write(folder_of(home, chat), {"src/large.txt": "0123456789" * 500_000})
+    home.hive("chat", "send", chat, "echo from home > first.txt")
+    home.hive("cluster", "join", server.url(database))
+    home.hive("stop")
+
+    laptop.hive("cluster", "join", server.url(database))
+    assert "from home" in laptop.hive(
+        "chat", "send", chat, "cat first.txt; echo reply > second.txt"
+    )
+    assert laptop.run("tasks", "comment", 1, "On a train").returncode == 4
+    take_turn(home, laptop)
+
+    assert "On a train" in home.hive("tasks", "show", 1)
+    assert "reply" in home.hive("chat", "send", chat, "cat second.txt; rm first.txt")
+    sync(home)
+    expected = digest(home), tree(folder_of(home, chat))
+    take_turn(laptop, home)
+
+    assert laptop.json("cluster", "status")["requests"] == []
+    assert (digest(laptop), tree(folder_of(laptop, chat))) == expected
+    assert {name for name in expected[1] if ".txt" in name} == {"src/large.txt", "second.txt"}
+    assert "from home" not in server.sql(
+        database, "SELECT encode(content, 'escape') FROM hive.blobs"
+    )
+
+
+def test_erasure_reaches_the_hub_and_what_a_node_wrote_while_away(fleet, server, database):
+    home, laptop = fleet(2)
+    chat = shell_chat(home, folderName="plans")
+    home.hive("chat", "send", chat, "echo tangerine > tangerine.txt")
+    take_turn(laptop, home)
+    assert "tangerine" in server.sql(database, "SELECT encode(content, 'escape') FROM hive.blobs")
+    server.control("stop")
+    laptop.hive("chat", "send", chat, "echo tangerine again > late.txt")
+    unawares = shell_chat(laptop, folderName="plans")
+    laptop.hive("chat", "send", unawares, "echo tangerine")
+    laptop.hive("stop")
+    server.control("start")
+
+    home.hive("chat", "delete", chat, "--yes")
+    home.hive("chat", "folders", "delete", "plans", "--yes")
+    sync(home)
+    assert "tangerine" not in server.dump(database)
+    take_turn(laptop, home)
+
+    assert laptop.json("chat", "list") == []
+    assert unawares in server.dump(database)
+    assert "tangerine" not in server.dump(database)
+    assert server.sql(database, "SELECT count(*) FROM hive.blobs") == "0"
+    eventually(lambda: files_holding(laptop.home.path, "tangerine") == [])
 
 
 def test_connected_nodes_call_each_other_through_the_hub_and_a_relay(

@@ -10,6 +10,7 @@ from hive.cluster.hub import blobs
 from hive.cluster.hub.connection import Database
 from hive.cluster.hub.store import HubStore
 from hive.cluster.hub.tables import open_tables
+from hive.cluster.shipping import Shipping
 from hive.log.blobs import blob_name, pack, unpack
 from hive.log.codec import Shipped
 from hive.log.cursors import START, Cursor
@@ -115,7 +116,9 @@ async def test_a_deleted_chat_is_blanked_also_in_rows_that_come_later(
     assert held(store) == [each._replace(body=each.body.rstrip()) for each in shipped(world)]
 
     late = [
-        each._replace(stream=f"{chat}/n-2/r-2", body=each.body.replace(b"first", b"latecomer"))
+        each._replace(
+            stream=f"{chat}/n-2/r-2", body=each.body.replace(SECRET.encode(), b"latecomer")
+        )
         for each in early
         if each.stream.startswith(chat)
     ]
@@ -128,6 +131,22 @@ async def test_a_deleted_chat_is_blanked_also_in_rows_that_come_later(
     assert files_holding(server.data, "latecomer") == []
     server.sql(database, "VACUUM FULL hive.hive_events, hive.blobs, hive.mail; CHECKPOINT")
     assert files_holding(server.data / "base", SECRET) == []
+
+
+async def test_large_rows_leave_in_batches_of_whole_commands(world, connect):
+    first, store, rows = (await chat_rows(world))[0], connect(), []
+    for version in range(1, 1501):
+        body = orjson.loads(first.body)
+        body[3] = f"command {(version - 1) // 30}"
+        rows.append(first._replace(version=version, body=orjson.dumps(body).ljust(10_000)))
+    store.ingest("a", rows, START)
+    shipping = Shipping(store, "b")
+    shipping.received(Frame({"t": "follow", "cursor": list(START), "head": 0}))
+
+    sizes = [batch.body.count(b"\n") for batch in iter(shipping.next_batch, None)]
+
+    assert sizes == [420, 420, 420, 240]
+    assert len(store.rows(0, 5000)) == 421
 
 
 def test_a_blob_is_kept_for_as_long_as_it_is_claimed(connect):
