@@ -1,16 +1,16 @@
 """This node's links, and the routes that they give to every other node."""
 
 import logging
-import random
 import socket
 from collections.abc import Awaitable, Callable
-from contextlib import AbstractAsyncContextManager, suppress
 from typing import Any
 
 import trio
 
 from hive.cluster.calls import Calls
-from hive.cluster.frames import BadPeer, Frame, LinkLost, Wire
+from hive.cluster.dialling import Dialler
+from hive.cluster.frames import BadPeer, Frame, Wire
+from hive.cluster.greeting import check_hello, exchange_hellos, refuse, require_replaceable
 from hive.cluster.identity import Identity, load_identity, save_identity
 from hive.cluster.link import Link
 from hive.cluster.node_store import NodeStore
@@ -23,13 +23,9 @@ from hive.engine.engine import Engine
 from hive.errors import HiveError, Unavailable, first_cause
 from hive.home import Home
 from hive.log.events import Record
-from hive.log.store import FORMAT
 
-Connect = Callable[[], AbstractAsyncContextManager[tuple[Wire, str]]]
 FrameHandler = Callable[[Link, Frame], Awaitable[None]]
 
-_FIRST_RETRY, _LONGEST_RETRY = 0.1, 15
-_TWIN_SECONDS = 3
 _MOST_HOPS = 16
 
 logger = logging.getLogger(__name__)
@@ -45,8 +41,7 @@ class Cluster:
         self.links: dict[str, Link] = {}
         self.errors: dict[str, str] = {}
         """Why each peer's last link or attempt ended."""
-        self.dialling: set[str] = set()
-        """The keys whose present attempt has neither failed nor linked."""
+        self.dialler = Dialler(self)
         self.last_written: tuple[str, int] | None = None
         self.on_alarm: Callable[[str, str], Awaitable[None]] | None = None
         self.sync_steps: list[Callable[[], Awaitable[None]]] = []
@@ -55,9 +50,7 @@ class Cluster:
         self._paths: dict[str, list[str]] = {}
         self._handlers: dict[str, FrameHandler] = {}
         self._on_link: list[Callable[[Link], object]] = []
-        self._dialers: dict[str, trio.CancelScope] = {}
         self._changed = trio.Event()
-        self._retry = trio.Event()
         engine.listen(self._written)
         engine.listen(self._grown, foreign=True)
 
@@ -65,6 +58,10 @@ class Cluster:
     def name(self) -> str:
         known = self.engine.state.cluster.announced.get(self.node)
         return known.name if known else socket.gethostname().partition(".")[0]
+
+    @property
+    def joined(self) -> bool:
+        return self.identity is not None and is_member(self.engine.state)
 
     def spawn(self, task: Callable[..., Awaitable[object]], *arguments: Any) -> None:
         """A peer's trouble must never end the daemon."""
@@ -123,7 +120,7 @@ class Cluster:
 
     def require_reachable(self, node: str) -> None:
         if not self.reachable(node):
-            self.retry_now()
+            self.dialler.retry_now()
             name = self.engine.state.cluster.name_of(node)
             raise Unavailable(
                 f"That needs the node {name}, which is away. See `hive cluster status`."
@@ -142,59 +139,28 @@ class Cluster:
         while not done():
             await self._changed.wait()
 
-    def retry_now(self) -> None:
-        self.dialling.update(key for key in self._dialers if key not in self.links)
-        self._retry.set()
-        self._retry = trio.Event()
-
-    def keep_linked(self, key: str, connect: Connect) -> None:
-        """Dial, and dial again with backoff whenever the link is down."""
-        if key not in self._dialers:
-            self._dialers[key] = trio.CancelScope()
-            self.dialling.add(key)
-            self.spawn(self._redial, key, connect, self._dialers[key])
-
-    def stop_linking(self, key: str) -> None:
-        if scope := self._dialers.pop(key, None):
-            scope.cancel()
-        self.dialling.discard(key)
-
-    async def serve(self, wire: Wire, peer: str, *, dialled: bool, key: str | None = None) -> None:
+    async def serve(self, wire: Wire, peer: str, *, dialled: bool) -> None:
         """Run a link until it is lost. `peer` is who the wire has been shown to lead to."""
-        own = {
-            "node": self.node,
-            "run": self.engine.writer.run,
-            "name": self.name,
-            "format": FORMAT,
-        }
+        own = {"node": self.node, "run": self.engine.writer.run, "name": self.name}
+        hello = await exchange_hellos(wire, own, dialled=dialled)
         try:
-            await wire.send(Frame({"t": "hello", **own}))
-            hello = (await wire.receive()).head
-        except LinkLost as error:
-            # In TLS 1.3, this is when a client learns that its certificate was not accepted.
-            if dialled and isinstance(error.__cause__, trio.BrokenResourceError):
-                raise LinkLost(
-                    "It hung up at once: this node may not be a member there."
-                ) from error
-            raise
-        try:
-            self._check(hello, peer)
+            check_hello(hello, peer, self.node)
             link = Link(wire, Shipping(self._store, peer), hello, dialled=dialled)
-            await self._make_room(link)
+            while earlier := self.links.get(peer):
+                await require_replaceable(earlier, link, self.node)
+                earlier.close("A newer link took its place.")
+                self._forget(earlier)
         except BadPeer as error:
-            await _refuse(wire, str(error))
+            await refuse(wire, str(error))
             raise
         self.links[peer] = link
-        link.key = key or peer
         try:
             self._reroute(greet=link)
             for callback in self._on_link:
                 callback(link)
             await link.run(self._handle)
         finally:
-            if self.links.get(peer) is link:
-                del self.links[peer]
-                self._reroute()
+            self._forget(link)
 
     async def failed(self, peer: str, error: BaseException) -> None:
         cause = first_cause(error)
@@ -204,59 +170,15 @@ class Cluster:
         is_news = why != self.errors.get(peer)
         if isinstance(cause, BadPeer) or peer not in self.links:
             self.errors[peer] = why
-        self.dialling.discard(peer)
+        self.dialler.pending.discard(peer)
         self._announce_change()
         if isinstance(cause, BadPeer) and is_news and self.on_alarm:
             await self.on_alarm(peer, why)
 
-    def _check(self, hello: dict[str, Any], peer: str) -> None:
-        if hello["t"] != "hello" or not all(
-            isinstance(hello.get(each), str) for each in ("run", "name")
-        ):
-            raise BadPeer("It did not begin with a hello.")
-        if hello.get("format") != FORMAT:
-            raise BadPeer(
-                f"Their log formats differ ({FORMAT}, {hello.get('format')}). Upgrade the older."
-            )
-        if hello.get("node") != peer:
-            raise BadPeer("Its certificate is another node's.")
-        if peer == self.node:
-            raise BadPeer(_twins(peer))
-
-    async def _make_room(self, link: Link) -> None:
-        while other := self.links.get(link.peer):
-            if other.run_id != link.run_id:
-                # Either the peer has restarted, or a copy of its HIVE_HOME is running too.
-                with trio.move_on_after(_TWIN_SECONDS):
-                    try:
-                        await other.ping()
-                    except LinkLost:
-                        pass
-                    else:
-                        raise BadPeer(_twins(link.peer))
-            elif other.dialled != link.dialled and other.dialled == (self.node < link.peer):
-                raise LinkLost("Both sides dialled, and the other link was kept.")
-            other.close("A newer link took its place.")
-            if self.links.get(link.peer) is other:
-                del self.links[link.peer]
-                self._reroute()
-
-    async def _redial(self, key: str, connect: Connect, scope: trio.CancelScope) -> None:
-        pause = _FIRST_RETRY
-        with scope:
-            while True:
-                await self.until(lambda: key not in self.links)
-                began = trio.current_time()
-                try:
-                    async with connect() as (wire, peer):
-                        await self.serve(wire, peer, dialled=True, key=key)
-                except Exception as error:
-                    retry = self._retry
-                    await self.failed(key, error)
-                lasted = trio.current_time() - began > _LONGEST_RETRY
-                pause = _FIRST_RETRY if lasted else min(pause * 1.5, _LONGEST_RETRY)
-                with trio.move_on_after(pause * random.uniform(0.75, 1.25)):
-                    await retry.wait()
+    def _forget(self, link: Link) -> None:
+        if self.links.get(link.peer) is link:
+            del self.links[link.peer]
+            self._reroute()
 
     def _handle(self, link: Link, frame: Frame) -> None:
         head = frame.head
@@ -264,9 +186,8 @@ class Cluster:
             raise BadPeer(f"It refused this node: {head.get('why')}")
         if head["t"] == "reach":
             # The first of these shows that the peer has accepted the link too.
-            for each in (link.peer, link.key):
-                self.errors.pop(each, None)
-                self.dialling.discard(each)
+            self.errors.pop(link.peer, None)
+            self.dialler.pending.discard(link.peer)
             link.paths = {node: list(path) for node, path in head["paths"].items()}
             self._reroute()
         elif head.get("to", self.node) != self.node:
@@ -315,19 +236,3 @@ class Cluster:
     def _grown(self, records: list[Record]) -> None:
         for link in self.links.values():
             link.poke()
-
-    @property
-    def joined(self) -> bool:
-        return self.identity is not None and is_member(self.engine.state)
-
-
-async def _refuse(wire: Wire, why: str) -> None:
-    """Reads on until the peer hangs up, since closing on unread frames would lose this one."""
-    with trio.move_on_after(_TWIN_SECONDS), suppress(LinkLost):
-        await wire.send(Frame({"t": "refused", "why": why}))
-        while (await wire.receive()).head["t"] != "refused":
-            pass
-
-
-def _twins(node: str) -> str:
-    return f"Two running nodes have the identity {node}. Stop the one whose HIVE_HOME is a copy."

@@ -53,13 +53,15 @@ async def invite(
     name: str | None,
     expires: int,
 ) -> Invite:
-    address = _listen(peers, listen or peers.listening or cluster.engine.state.local.cluster.listen)
-    addresses = [tls.join_address(*tls.split_address(each)) for each in advertise]
-    own = await cluster.enrol(name, addresses or tls.public_addresses(address))
-    key = Identity.new()
-    issued = InviteIssued(key.certificate, expires, address)
+    local = cluster.engine.state.local.cluster
+    advertised = [tls.join_address(*tls.split_address(each)) for each in advertise]
+    address = _listen(peers, listen or peers.listening or local.listen)
+    advertised = advertised or (local.advertise if address == local.listen else [])
+    addresses = advertised or tls.public_addresses(address)
+    own, key = await cluster.enrol(name, addresses), Identity.new()
+    issued = InviteIssued(key.certificate, expires, address, advertised)
     await cluster.engine.submit(USER, lambda tx: tx.emit(LOCAL, issued))
-    return Invite(addresses or tls.public_addresses(address), pin_of(own.certificate), key.seed)
+    return Invite(addresses, pin_of(own.certificate), key.seed)
 
 
 async def join(cluster: Cluster, peers: Peers, code: str, name: str | None) -> str:
@@ -91,7 +93,7 @@ async def join(cluster: Cluster, peers: Peers, code: str, name: str | None) -> s
     cluster.take_identity(own)
     await cluster.enrol(name)
     await cluster.engine.submit(USER, lambda tx: admit(tx, inviter, found[1], given.addresses))
-    cluster.retry_now()
+    cluster.dialler.retry_now()
     return inviter
 
 

@@ -20,8 +20,6 @@ class Link:
         self.run_id: str = hello["run"]
         self.name: str = hello["name"]
         self.dialled = dialled
-        self.key = self.peer
-        """What it is dialled under: a hub's id is known only once it answers."""
         self.shipping = shipping
         self.paths: dict[str, list[str]] = {}
         self.closed: str | None = None

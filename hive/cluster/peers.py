@@ -40,7 +40,8 @@ class Peers:
             try:
                 self.listen(tls.bind(address), address)
                 # The machine may have other addresses than when it last ran.
-                await self._cluster.enrol(addresses=tls.public_addresses(address))
+                advertised = self._engine.state.local.cluster.advertise
+                await self._cluster.enrol(addresses=advertised or tls.public_addresses(address))
             except HiveError as error:
                 self.problem = str(error)
         self._follow_membership()
@@ -73,10 +74,10 @@ class Peers:
         wanted = {each for each in nodes if cluster.joined and self._addresses(each)}
         # A link that is up stays, so that a node which leaves can say so.
         for gone in self._dialled - wanted - cluster.links.keys():
-            cluster.stop_linking(gone)
+            cluster.dialler.stop_linking(gone)
             self._dialled.remove(gone)
         for node in wanted:
-            cluster.keep_linked(node, partial(self._dial, node))
+            cluster.dialler.keep_linked(node, partial(self._dial, node))
             self._dialled.add(node)
 
     def _addresses(self, node: str) -> list[str]:
@@ -88,7 +89,7 @@ class Peers:
         cluster, certificates = self._cluster, self._engine.state.cluster.certificates()
         if cluster.identity is None or not cluster.joined or node not in certificates.values():
             self._dialled.discard(node)
-            cluster.stop_linking(node)
+            cluster.dialler.stop_linking(node)
             raise LinkLost("One of the two is no longer a member.")
         context = client_context(cluster.identity, cluster.home.path)
         async with tls.dial(

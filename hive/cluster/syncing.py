@@ -32,9 +32,9 @@ async def sync_here(cluster: Cluster) -> None:
 
 async def sync(cluster: Cluster) -> None:
     """Outwards, back, and out again: a request goes to its home, and its outcome to everyone."""
-    cluster.retry_now()
+    cluster.dialler.retry_now()
     with trio.move_on_after(_DIAL_SECONDS):
-        await cluster.until(lambda: not cluster.dialling)
+        await cluster.dialler.settled()
     await sync_here(cluster)
     members = filter(cluster.reachable, cluster.engine.state.cluster.nodes())
     outwards = sorted(members, key=lambda node: len(cluster.path_to(node)))
@@ -48,7 +48,7 @@ async def sync(cluster: Cluster) -> None:
 async def catch_up(cluster: Cluster) -> None:
     """Before a starting node writes to a workspace, in case it has been deposed or restored."""
     with trio.move_on_after(_START_DIAL_SECONDS):
-        await cluster.until(lambda: not cluster.dialling)
+        await cluster.dialler.settled()
     with trio.move_on_after(_START_SECONDS):
         for link in list(cluster.links.values()):
             with suppress(LinkLost):

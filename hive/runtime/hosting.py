@@ -8,26 +8,38 @@ from hive.cluster.cluster import Cluster
 from hive.domain.cluster.homes import end_work
 from hive.domain.cluster.requests import decide_request, requester, waiting_here
 from hive.domain.notifications import notify
+from hive.domain.state import State
 from hive.domain.transaction import Transaction
-from hive.engine.engine import Engine
 from hive.log.events import Record
 from hive.runtime.conversations import Conversations
 
 
+def outside_counts(state: State) -> dict[str, int]:
+    return {each.id: state.outside(each.id) for each in state.hosted()}
+
+
 class Hosting:
     def __init__(
-        self, engine: Engine, cluster: Cluster, conversations: Conversations, nursery: trio.Nursery
+        self,
+        cluster: Cluster,
+        conversations: Conversations,
+        before: dict[str, int],
+        nursery: trio.Nursery,
     ) -> None:
-        self._engine = engine
+        """`before` is `outside_counts` from before the node caught up as it started."""
+        self._engine = engine = cluster.engine
         self._conversations = conversations
         self._nursery = nursery
         self._hosted = {each.id for each in engine.state.hosted()}
-        self._outside = {each: engine.state.outside(each) for each in self._hosted}
+        self._outside = before
         self._alarms: set[tuple[str, str]] = set()
         cluster.on_alarm = self._alarm
         engine.listen(self._written)
         engine.listen(self._arrived, foreign=True)
         nursery.start_soon(self._decide_requests)
+        for workspace in before.keys() - self._hosted:
+            nursery.start_soon(engine.insist, partial(_overtaken, workspace))
+        self._tell_of_outside()
 
     async def _decide_requests(self) -> None:
         engine = self._engine
@@ -54,9 +66,12 @@ class Hosting:
             self._nursery.start_soon(self._engine.insist, partial(_overtaken, workspace))
         if not touched.isdisjoint(state.workspaces):
             self._hosted = {each.id for each in state.hosted()}
-        # No records at all means that what came is outside a history.
-        for workspace in self._hosted if touched or not records else ():
-            if (count := state.outside(workspace)) > self._outside.get(workspace, 0):
+        if touched or not records:  # With none, what came is outside a history.
+            self._tell_of_outside()
+
+    def _tell_of_outside(self) -> None:
+        for workspace, count in outside_counts(self._engine.state).items():
+            if count > self._outside.get(workspace, 0):
                 self._outside[workspace] = count
                 self._nursery.start_soon(self._engine.insist, partial(_left_outside, workspace))
 

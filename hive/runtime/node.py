@@ -32,7 +32,7 @@ from hive.runtime.external import ExternalSessions
 from hive.runtime.feed import Feed
 from hive.runtime.folders import ProjectFinder
 from hive.runtime.followers import Followers
-from hive.runtime.hosting import Hosting
+from hive.runtime.hosting import Hosting, outside_counts
 from hive.runtime.lane_runs import LaneRuns
 from hive.runtime.launches import Launches
 from hive.runtime.notes import Notes
@@ -88,7 +88,6 @@ class Node:
         self.worktrees = Worktrees(engine, self.launches, nursery)
         NoticeRelay(cluster, NoticeCommand(engine, nursery).ring)
         LaneRuns(engine, self.worktrees, self.stopping, nursery)
-        Hosting(engine, cluster, self.conversations, nursery)
         nursery.start_soon(self.eraser.run)
         nursery.start_soon(keep_assets, engine, self.providers)
         nursery.start_soon(run_timers, engine)
@@ -110,13 +109,16 @@ def open_writer(home: Home, log: EventLog, clock: Callable[[], int] = wall_clock
 async def running_node(home: Home, writer: Writer, url: str) -> AsyncIterator[Node]:
     async with trio.open_nursery() as nursery:
         nursery.start_soon((engine := Engine(writer)).run)
+        before = outside_counts(engine.state)
         await (peers := Peers(cluster := Cluster(home, engine, nursery))).start()
         resume_hub(cluster)
         if is_member(engine.state):
             if engine.state.hosted():
                 await catch_up(cluster)
             await engine.submit(HIVE, partial(close_open_work, crashed=True))
-        yield Node(home, engine, cluster, peers, url, nursery)
+        node = Node(home, engine, cluster, peers, url, nursery)
+        Hosting(cluster, node.conversations, before, nursery)
+        yield node
         nursery.cancel_scope.cancel()
     if writer.state.position - writer.snapshot_position >= _TAIL_WORTH_A_SNAPSHOT:
         save_state(writer.state, snapshots_of(home))

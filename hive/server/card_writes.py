@@ -47,9 +47,9 @@ async def _reach_home(call: Call) -> None:
     """A home that has just come back should not have to wait out the backoff."""
     cluster, home = call.node.cluster, call.workspace.home
     if not cluster.reachable(home):
-        cluster.retry_now()
+        cluster.dialler.retry_now()
         with trio.move_on_after(0.5):
-            await cluster.until(lambda: cluster.reachable(home) or not cluster.dialling)
+            await cluster.until(lambda: cluster.reachable(home) or not cluster.dialler.pending)
 
 
 async def _outcome(call: Call, request: str, reply: Reply) -> Any:

@@ -36,12 +36,14 @@ class Tool:
 
     def call(self, api: Client, arguments: Json) -> str:
         """Values are the API's to check."""
+        # Models send null for "unused", which to the API would clear a field or move the card.
+        arguments = {name: value for name, value in arguments.items() if value is not None}
         if missing := [each for each in self.schema.get("required", []) if each not in arguments]:
             raise Invalid(f"{self.name} needs {', '.join(missing)}.")
         if unknown := arguments.keys() - self.schema["properties"].keys():
             known = ", ".join(self.schema["properties"]) or "nothing"
             raise Invalid(f"{self.name} has no {', '.join(sorted(unknown))}. It takes {known}.")
-        return self.run(api, dict(arguments))
+        return self.run(api, arguments)
 
 
 TOOLS: dict[str, Tool] = {}
@@ -71,6 +73,8 @@ def fitting(parts: list[str], room: int = ROOM) -> list[str]:
 def page(text: str, offset: int = 0, room: int = ROOM) -> str:
     """Part of a long text, saying how to get the rest."""
     end = offset + room
+    if offset and offset >= len(text):
+        return f"[Nothing is past {len(text)} characters.]"
     if end >= len(text):
         return text[offset:]
     rest = f"[Cut at {end} of {len(text)} characters. Call again with offset: {end}.]"

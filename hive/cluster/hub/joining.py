@@ -66,7 +66,7 @@ def resume_hub(cluster: Cluster) -> None:
     if not cluster.joined:
         leave_hub(cluster)
     elif hub := hub_of(cluster):
-        cluster.keep_linked(hub.id, partial(_connect, cluster, hub))
+        cluster.dialler.keep_linked(hub.id, partial(_connect, cluster, hub))
 
 
 def leave_hub(cluster: Cluster) -> None:
@@ -83,11 +83,11 @@ def _use(cluster: Cluster, hub: Hub) -> None:
         raise Failure(f"Can't write {_file(cluster)}: {error.strerror}.") from error
     if before:
         _unlink(cluster, before)
-    cluster.keep_linked(hub.id, partial(_connect, cluster, hub))
+    cluster.dialler.keep_linked(hub.id, partial(_connect, cluster, hub))
 
 
 def _unlink(cluster: Cluster, hub: Hub) -> None:
-    cluster.stop_linking(hub.id)
+    cluster.dialler.stop_linking(hub.id)
     cluster.errors.pop(hub.id, None)
 
 

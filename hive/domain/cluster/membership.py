@@ -60,10 +60,11 @@ class InviteIssued(LocalEvent):
     certificate: str
     expires: int
     listen: str
+    advertise: list[str]
 
     def apply(self, local: Local, record: Record) -> None:
         local.cluster.invites[self.certificate] = self.expires
-        local.cluster.listen = self.listen
+        local.cluster.listen, local.cluster.advertise = self.listen, self.advertise
 
 
 @event("invite.used")
@@ -77,7 +78,7 @@ class InviteUsed(LocalEvent):
 @event("cluster.left")
 class ClusterLeft(LocalEvent):
     def apply(self, local: Local, record: Record) -> None:
-        local.cluster.listen = None
+        local.cluster.listen, local.cluster.advertise = None, []
         local.cluster.invites.clear()
 
 

@@ -45,6 +45,7 @@ class Membership:
 @dataclass(slots=True)
 class LocalCluster:
     listen: str | None = None
+    advertise: list[str] = field(default_factory=list)
     invites: dict[str, int] = field(default_factory=dict)
     """The certificate of each unused invite, and when it expires."""
     joined_at: str | None = None
