@@ -11,6 +11,7 @@ from hive.domain.notifications import notify
 from hive.domain.state import State
 from hive.domain.trust import deciding_folder
 from hive.engine.engine import Engine
+from hive.runtime.accounts import user_name
 from hive.runtime.provider import Provider
 
 _MOST_NAMED = 3
@@ -20,16 +21,28 @@ def is_trusted(state: State, folder: str) -> bool:
     return bool(folder) and os.path.realpath(folder) in state.local.trusted
 
 
-def configuration_in(folder: str, patterns: Sequence[str]) -> list[str]:
-    """The matching files there, and above it as far as the top of its git repository."""
+def configuration_in(folder: str, patterns: Sequence[str], home: str) -> list[str]:
+    """The matching files there, and above it as far as the top of its git repository.
+
+    What is in a home folder above is the user's own, and the portable layout's folders start empty.
+    """
     places = [Path(folder), *Path(folder).parents]
     top = next((up for up, each in enumerate(places) if os.path.exists(each / ".git")), 0)
     return sorted(
         "../" * up + name
         for up, place in enumerate(places[: top + 1])
+        if up == 0 or os.path.realpath(place) != os.path.realpath(home)
         for pattern in patterns
         for name in glob(pattern, root_dir=place)
+        if not _is_empty_folder(place / name)
     )
+
+
+def _is_empty_folder(path: Path) -> bool:
+    try:
+        return not os.listdir(path)
+    except OSError:
+        return False
 
 
 def ignored(
@@ -38,7 +51,8 @@ def ignored(
     folder = deciding_folder(state, conversation)
     if not folder or is_trusted(state, folder):
         return []
-    return configuration_in(cwd or folder, provider.folder_config)
+    user = user_name(state, conversation.workspace, conversation.project)
+    return configuration_in(cwd or folder, provider.folder_config, os.path.expanduser(f"~{user}"))
 
 
 def notice(

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 
 from tests.support.noting_provider import Chat, install
@@ -62,3 +64,15 @@ async def test_only_the_user_gives_trust_and_only_to_a_folder(world, folder):
     await world.user.post("/trust", 400, path=str(folder / "missing"))
     await world.user.delete("/trust", 404, path=str(folder))
     assert await world.user.get("/trust") == []
+
+
+async def test_empty_folders_and_the_users_own_configuration_get_no_notice(world, provider):
+    home = Path.home()
+    for each in (home / ".git", home / ".hooks", home / "chat" / ".hooks" / "empty"):
+        each.mkdir(parents=True)
+    (home / ".hooks" / "own").touch()
+    chat = await Chat.new(world, provider="noting", folder=str(home / "chat"))
+    assert (await chat.config())["ignored"] == []
+
+    (home / "chat" / ".hooks" / "empty" / "no-longer").touch()
+    assert (await chat.config())["ignored"] == [".hooks/empty"]
