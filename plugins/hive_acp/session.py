@@ -110,6 +110,9 @@ class Session:
         text = prompt.with_context
         if self._instructions and not prompt.is_command:
             text, self._instructions = f"{self._instructions}\n\n{text}", None
+        if not prompt.is_command and text.lstrip().startswith("/"):
+            # OpenCode takes a leading path for an unknown command, and drops the prompt unsaid.
+            text = f"The user says:\n\n{text}"
         usage = Usage()
         try:
             result = await self._prompt(turn, text, usage)

@@ -25,7 +25,8 @@ class Inventory:
                 models = [
                     Named(each["value"], each.get("description", ""))
                     for each in reply.get("models", [])
-                    if each["value"] != "default"
+                    # It also lists whatever id this one chat was given.
+                    if each["value"] != "default" and each.get("description") != "Custom model"
                 ]
                 commands, agents = _named(reply.get("commands")), _named(reply.get("agents"))
                 return Capabilities(models=models, commands=commands, subagents=agents)

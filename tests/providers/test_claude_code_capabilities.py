@@ -296,3 +296,10 @@ def test_a_background_subagent_can_get_permission(node, model, chat, asks_during
     eventually((node.folder / "mark").exists)
     eventually(lambda: turns(node, chat)[-1]["reply"] == "OK.")
     eventually(lambda: node.json("chat", "show", chat)["status"] == "idle")
+
+
+def test_a_custom_model_is_not_recommended(node, chat):
+    node.hive("chat", "config", chat, "--model", "my/own")
+    offered = names(loaded(node, chat)["models"])
+    assert "sonnet" in offered
+    assert "my/own" not in offered

@@ -78,3 +78,14 @@ def test_codex_asks_before_a_tool_of_the_users_own_server(rig):
     chat.post("approvals", allow=False)
     assert [each["failed"] for each in steps(turn.finish(), "result")] == [True]
     assert names(chat.capabilities()["mcpServers"]) == ["own"]
+
+
+@only("opencode", "copilot")
+def test_a_prompt_that_begins_with_a_path_reaches_the_model(rig):
+    assert ending(rig.chat().say("/srv/app fails to start")) == ("completed", "OK.")
+    assert "/srv/app fails to start" in rig.model.requests[-1].text
+
+
+@only("opencode")
+def test_the_portable_layout_needs_no_trust(rig):
+    assert rig.chat().post("turns", text="Hello").get("notice") is None
