@@ -1,6 +1,7 @@
 """Declaring commands: every one gets the shared options, and errors become exit codes here."""
 
 import inspect
+import os
 import re
 from collections.abc import Callable
 from functools import wraps
@@ -136,9 +137,18 @@ def _exit_code(error: BaseException) -> int:
     if isinstance(error, KeyboardInterrupt):
         return INTERRUPTED
     if isinstance(error, OSError):
-        note(f"hive: {error.filename or 'error'}: {error.strerror or error}")
+        about = error.filename or ("the current folder" if _folder_is_gone() else "error")
+        note(f"hive: {about}: {error.strerror or error}")
     elif isinstance(error, HiveError):
         note(f"hive: {error}")
     else:
         raise error
     return FAILED
+
+
+def _folder_is_gone() -> bool:
+    try:
+        os.getcwd()
+    except FileNotFoundError:
+        return True
+    return False

@@ -160,3 +160,9 @@ def test_help_lists_every_command(cli):
     ]
 
     assert listed == list(COMMANDS)
+
+
+def test_a_deleted_current_folder_is_named_as_the_cause(cli):
+    script = "mkdir gone; cd gone; rm -r ../gone; hive init"
+    done = subprocess.run(["sh", "-c", script], env=cli.env, cwd=cli.root, capture_output=True)
+    assert (done.returncode, b"hive: the current folder: " in done.stderr) == (1, True)
