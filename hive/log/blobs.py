@@ -4,12 +4,15 @@ import os
 import re
 import tempfile
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from hashlib import sha256
 from pathlib import Path
 
 from hive.errors import Invalid, NotSaved
 
 _NAME = re.compile(r"[0-9a-f]{64}")
+# Files that are synced at the same time share one commit of the file system's journal.
+_WRITERS = 32
 
 
 def blob_name(content: bytes) -> str:
@@ -46,8 +49,8 @@ class BlobStore:
             if not self._folder.is_dir():
                 self._folder.mkdir(mode=0o700, exist_ok=True)
                 _sync(self._folder.parent)
-            for name, content in blobs.items():
-                self._write(name, content)
+            with ThreadPoolExecutor(_WRITERS) as pool:
+                list(pool.map(self._write, blobs, blobs.values()))
             _sync(self._folder)
         except OSError as error:
             raise NotSaved(f"Can't write to {self._folder}: {error.strerror}.") from error

@@ -3,10 +3,12 @@
 import base64
 import os
 import stat
+import threading
 import time
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
-from hashlib import file_digest
+from hashlib import file_digest, sha256
 from io import BufferedReader
 from itertools import count
 from typing import TypedDict
@@ -28,6 +30,10 @@ Change = tuple[str, Held | None, Held | None, bytes]
 
 _FOLDER = os.O_RDONLY | os.O_DIRECTORY | os.O_NOFOLLOW
 _FILE = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK | os.O_NOCTTY
+# Files that are synced at the same time share one commit of the file system's journal.
+_WRITERS = 32
+# Where letter case is ignored, two names may be one file.
+_PLACING = threading.Lock()
 
 
 class Listing(TypedDict):
@@ -117,22 +123,29 @@ def read(root: str, paths: Sequence[str]) -> list[tuple[str | None, bool, str]]:
 
 def apply(root: str, changes: Sequence[Change]) -> list[str | None]:
     """For each change, None once it is on disk, or why it was not made."""
-    outcomes: list[str | None] = []
-    touched = set()
-    for path, before, after, content in changes:
+    outcomes: dict[int, str | None] = {}
+
+    def attempt(at: int) -> None:
+        path, before, after, content = changes[at]
         folder, name = os.path.split(path)
         try:
             with _opened(root, folder) as descriptor:
                 _change(descriptor, name, before, after, content)
-            touched.add(folder)
-            outcomes.append(None)
+            outcomes[at] = None
         except OSError as error:
-            outcomes.append(f"can't be updated ({error.strerror})")
+            outcomes[at] = f"can't be updated ({error.strerror})"
+
+    for at, (_, _, after, _) in enumerate(changes):
+        if after is None or after[0] is None:
+            attempt(at)
+    with ThreadPoolExecutor(_WRITERS) as pool:
+        list(pool.map(attempt, [at for at in range(len(changes)) if at not in outcomes]))
+    touched = {os.path.dirname(changes[at][0]) for at, why in outcomes.items() if why is None}
     # A file that a power cut took back would later pass for one that the user deleted.
     for folder in touched:
         with suppress(FileNotFoundError, NotADirectoryError), _opened(root, folder) as descriptor:
             os.fsync(descriptor)
-    return outcomes
+    return [outcomes[at] for at in range(len(changes))]
 
 
 def _change(
@@ -151,13 +164,14 @@ def _change(
             os.mkdir(name, dir_fd=folder)
         os.close(os.open(name, _FOLDER, dir_fd=folder))
     else:
-        with _draft(folder, content, after[1]) as draft:
+        drafted = DRAFT + sha256(name.encode()).hexdigest()[:16]
+        with _draft(folder, drafted, content, after[1]) as draft, _PLACING:
             if before is not None:
                 mode = stat.S_IMODE(_require(folder, name, before).st_mode) & 0o666
                 os.fchmod(draft, mode | ((mode & 0o444) >> 2 if after[1] else 0))
             elif _exists(folder, name):
                 raise OSError(0, "something else is in its place")
-            os.rename(DRAFT, name, src_dir_fd=folder, dst_dir_fd=folder)
+            os.rename(drafted, name, src_dir_fd=folder, dst_dir_fd=folder)
 
 
 def _require(folder: int, name: str, held: Held) -> os.stat_result:
@@ -178,19 +192,19 @@ def _exists(folder: int, name: str) -> bool:
 
 
 @contextmanager
-def _draft(folder: int, content: bytes, executable: bool) -> Iterator[int]:
+def _draft(folder: int, name: str, content: bytes, executable: bool) -> Iterator[int]:
     with suppress(FileNotFoundError):
-        os.unlink(DRAFT, dir_fd=folder)
+        os.unlink(name, dir_fd=folder)
     flags, mode = os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o777 if executable else 0o666
     try:
-        with open(os.open(DRAFT, flags, mode, dir_fd=folder), "wb") as file:
+        with open(os.open(name, flags, mode, dir_fd=folder), "wb") as file:
             file.write(content)
             file.flush()
             os.fsync(file.fileno())
             yield file.fileno()
     finally:
         with suppress(FileNotFoundError):
-            os.unlink(DRAFT, dir_fd=folder)
+            os.unlink(name, dir_fd=folder)
 
 
 @contextmanager

@@ -19,6 +19,7 @@ from hive.domain.state import State
 from hive.domain.subjects import LOCAL
 from hive.domain.transaction import Transaction
 from hive.log.blobs import blob_name
+from hive.log.erasure import blanked
 
 F = "f-1"
 
@@ -149,6 +150,16 @@ def test_a_lost_base_records_nothing_anew():
     b.base = {}
     b.record()
     assert b.log == a.log and b.base == a.base
+
+
+def test_an_erased_edit_is_no_deletion_on_a_node_that_has_not_heard_of_the_erasure():
+    a, b = cluster(2, x="0")
+    b.put("x", text("1"))
+    b.record()
+    b.log = {id: blanked(each) for id, each in b.log.items()}
+    a.hear(b)
+    a.update()
+    assert a.disk == {"x": text("0")}
 
 
 def test_many_changes_go_in_several_events():

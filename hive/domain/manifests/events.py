@@ -5,9 +5,12 @@ from hive.log.blobs import is_blob_name
 from hive.log.events import Event, Record, event
 
 
-@event("folder.changed", text=("added",))
+@event("folder.changed", text=("added", "removed"))
 class FolderChanged(Event):
-    """An edit removes one version and adds another. `clock` is logical."""
+    """An edit removes one version and adds another. `clock` is logical.
+
+    Erasure blanks both, or an erased edit would reach a node that was away as a deletion.
+    """
 
     clock: int
     added: list[Entry]

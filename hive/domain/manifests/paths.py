@@ -11,7 +11,7 @@ GENERATED = frozenset(
 )
 MARKER = ".hive-synced"
 """An empty folder. Without it, a folder that was replaced would pass for one that was emptied."""
-DRAFT = ".hive-incoming"
+DRAFT = ".hive-incoming-"
 
 
 def is_inside(path: str) -> bool:
@@ -30,7 +30,8 @@ def is_inside(path: str) -> bool:
 
 def is_excluded(name: str, is_folder: bool) -> bool:
     """A script may be called `build`. A file `.git` names a path on its own machine."""
-    return name.lower() in (".git", MARKER, DRAFT) or (is_folder and name in GENERATED)
+    is_own = name.lower() in (".git", MARKER) or name.startswith(DRAFT)
+    return is_own or (is_folder and name in GENERATED)
 
 
 def parents(path: str) -> Iterator[str]:
