@@ -67,11 +67,26 @@ def remove_files(folder: str, paths: Sequence[str]) -> None:
         Path(folder, path).unlink(missing_ok=True)
 
 
-def remove_folder(folder: str) -> None:
+def require_removable(folder: str) -> None:
+    """Checked before its chats are erased, which can't be undone."""
     if os.path.realpath(folder) != folder:
         raise Conflict(f"{folder} now leads through a symbolic link, so Hive won't delete it.")
-    with suppress(FileNotFoundError):
+    for each in (os.path.dirname(folder), folder) if os.path.exists(folder) else ():
+        if not os.access(each, os.W_OK | os.X_OK):
+            raise Conflict(f"The chat's account may not change {each}. Nothing was deleted.")
+
+
+def remove_folder(folder: str) -> None:
+    require_removable(folder)
+    try:
         shutil.rmtree(folder)
+    except FileNotFoundError:
+        pass
+    except OSError as error:
+        raise Conflict(
+            f"The chats are deleted, but part of {folder} stays: "
+            f"{error.filename} can't be removed ({error.strerror})."
+        ) from error
 
 
 def kinds_of(paths: Sequence[str]) -> list[str]:

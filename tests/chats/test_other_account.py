@@ -17,6 +17,10 @@ def test_files_and_folders_are_handled_as_the_chats_account(node):  # noqa: F811
     node.hive("chat", "send", chat, "--file", private)
     assert (folder / f"attachments/chats/{chat}/diary").read_text() == "Bob's"
     assert {each.lstat().st_uid for each in folder.rglob("*")} == {4001}
+    folder.chmod(0o555)
+    assert "Nothing was deleted" in node.run("chat", "folders", "delete", "trip", "--yes").stderr
+    assert node.json("chat", "show", chat)["turnCount"] == 1
+    folder.chmod(0o755)
     node.hive("chat", "folders", "delete", "trip", "--yes")
     assert not folder.exists()
 

@@ -74,6 +74,7 @@ async def delete_folder(call: Call, agreed: FolderDeletion) -> Json:
     folder = folders.find_folder(call.state, call.params["folder"])
     path = folders.require_deletable(call.state, folder, _kept(call))
     account = call.node.replicas.account(folder.id)
+    await account.do(chat_files.require_removable, path)
 
     def delete_chats(tx: Transaction) -> list[str]:
         held = sorted(tx.state.chats.in_folder.get(folder.id, ()))
