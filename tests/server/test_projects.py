@@ -160,3 +160,16 @@ async def test_an_agent_stays_in_its_own_workspace(world, tmp_path):
     assert await names(ann, workspace="other") == ["api", "web"]
     assert [each["name"] for each in await ann.get("/workspaces")] == ["work"]
     await ann.get("/projects/other%2Fdocs", 404)
+
+
+async def test_a_moved_workspace_keeps_its_board(world):
+    await world.user.post("/tasks", title="Kept", project="web")
+    (moved := world.folder.parent / "elsewhere/work").parent.mkdir()
+    world.folder.rename(moved)
+
+    refusal = await world.user.post("/workspaces", status=409, path=str(moved))
+    assert "hive workspace adopt" in refusal["error"]
+    await world.user.post("/workspace/adopt", path=str(moved))
+
+    assert (await world.user.get("/projects/web"))["path"] == str(moved / "web")
+    assert (await world.user.get("/tasks/1"))["title"] == "Kept"

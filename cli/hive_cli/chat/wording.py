@@ -52,6 +52,7 @@ def picked(questions: list[Json], typed: list[str]) -> dict[str, list[str]]:
     answers = {}
     for question, text in zip(questions, typed, strict=True):
         labels = {str(place): each["label"] for place, each in enumerate(question["options"], 1)}
+        labels |= {label: label for label in labels.values()}  # Options can be numbers themselves.
         parts = [each.strip() for each in text.split(",")]
         by_number = all(each in labels for each in parts)
         answers[question["question"]] = [labels[each] for each in parts] if by_number else [text]

@@ -1,5 +1,7 @@
 """Moving a workspace's home, and what a forced move leaves outside its history."""
 
+import os
+
 import orjson
 import trio
 
@@ -117,6 +119,7 @@ def _to_adopt(call: Call, path: str) -> Workspace:
         return call.workspace
     every = call.state.workspaces.values()
     elsewhere = [each for each in every if not call.state.hosts(each)]
+    elsewhere += (each for each in call.state.hosted() if not os.path.isdir(each.path))
     named = [each for each in elsewhere if path.endswith(f"/{each.name}")]
     for found in ([each for each in call.state.hosted() if each.path == path], named, elsewhere):
         if len(found) == 1:

@@ -1,3 +1,5 @@
+import os
+import shlex
 from typing import Literal
 
 from hive.domain.agents.views import project_row, project_view
@@ -6,6 +8,7 @@ from hive.domain.projects.model import Project
 from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
+from hive.errors import Conflict
 from hive.runtime.folders import current_branch, existing_folder, is_repository
 from hive.server.call import Call, Json
 from hive.server.table import READERS, USER_ONLY, WRITERS, route
@@ -45,6 +48,12 @@ async def read_workspace(call: Call) -> Json | None:
 async def create_workspace(call: Call, request: Folder) -> Json:
     """Make a folder a workspace."""
     path = existing_folder(request.path)
+    for other in call.state.hosted():
+        if os.path.basename(path) == other.name and not os.path.isdir(other.path):
+            raise Conflict(
+                f"The workspace {other.name} was at {other.path}, which is gone. To keep its "
+                f"board here, run `hive workspace adopt {shlex.quote(path)} -w {other.id}`."
+            )
     created = await call.write(
         lambda tx: decisions.create_workspace(tx, path, is_repository=is_repository(path))
     )
