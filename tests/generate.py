@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from hive.domain.rules import register_events
 from hive.log.events import REGISTRY
+from hive.server.reference.openapi import document
 from tests.support.references import command_reference, route_reference
 
 ROOT = Path(__file__).parent.parent
@@ -36,6 +37,7 @@ def event_schemas():
 def references():
     yield ROOT / "docs/commands.md", command_reference()
     yield ROOT / "docs/routes.md", route_reference()
+    yield ROOT / "schemas/openapi.json", json.dumps(document(), indent=1, sort_keys=True) + "\n"
 
 
 def generated_files():

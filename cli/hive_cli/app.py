@@ -39,6 +39,7 @@ COMMANDS = {
     "key": "key",
     "providers": "node",
     "status": "node",
+    "doctor": "doctor",
     "serve": "node",
     "stop": "node",
     "mcp": "mcp",

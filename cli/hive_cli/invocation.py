@@ -33,6 +33,7 @@ class Invocation:
     def __init__(self, process: Process, out: Output, workspace: str | None) -> None:
         self.process = process
         self.out = out
+        self.workspace = workspace
         self.api = Client(workspace)
         self.api.may_queue = True
         self._stdin_read = False

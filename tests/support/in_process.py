@@ -16,6 +16,7 @@ from hive.runtime.node import open_writer, running_node
 from hive.server.api import answer
 from hive.server.http import Stream
 from hive.times import millis
+from tests.support.replies import check_reply
 
 EPOCH = millis("2030-01-01T00:00:00Z")
 
@@ -45,6 +46,7 @@ class Api:
             while_connected=lambda work: work(),
         )
         response = await answer(self.node, exchange)
+        check_reply(method, exchange.target, response)
         content = response.body
         if isinstance(content, Stream):
             chunks = []

@@ -4,6 +4,7 @@ import inspect
 from itertools import groupby
 
 import hive.server.routes  # noqa: F401 (fills the route table)
+from hive.server.reference.openapi import purpose, subject
 from hive.server.table import ROUTES
 from hive_cli.app import root
 
@@ -53,17 +54,13 @@ def route_reference():
         "[The HTTP API](api.md) covers connecting and errors, and [Security](security.md) the",
         "roles. Required fields are **bold**. `GET /v1/health` needs no token.",
     ]
-    for subject, routes in groupby(sorted(ROUTES, key=_subject), _subject):
-        lines += ["", f"## {subject}", "", "| Route | Does | Fields | Roles |", "|---|---|---|---|"]
+    for title, routes in groupby(sorted(ROUTES, key=subject), subject):
+        lines += ["", f"## {title}", "", "| Route | Does | Fields | Roles |", "|---|---|---|---|"]
         for route in routes:
-            does = " ".join((route.handler.__doc__ or "").split()).replace("|", "\\|")
+            does = purpose(route).replace("|", "\\|")
             cells = [f"`{route.method} {route.path}`", does, _fields(route), _roles(route)]
             lines.append(f"| {' | '.join(cells)} |")
     return "\n".join(lines) + "\n"
-
-
-def _subject(route):
-    return route.handler.__module__.rpartition(".")[2].replace("_", " ").capitalize()
 
 
 def _roles(route):

@@ -1,8 +1,14 @@
+import shutil
 from contextlib import suppress
+from typing import Annotated
 
-from hive.errors import HiveError
+import orjson
+import typer
+
+from hive.errors import Failure, HiveError
 from hive_cli.declare import command, group
 from hive_cli.invocation import Invocation
+from hive_cli.mcp.install import AgentCli, install_in, server_entry
 
 app = group("mcp", "Hive's MCP server, which every agent is given.", default="serve")
 
@@ -25,3 +31,37 @@ def chat(hive: Invocation) -> None:
     from hive_cli.mcp.server import serve_stdio
 
     serve_stdio(hive.api, chat_context.SERVER, chat_context.CHAT_TOOLS, "")
+
+
+@command(app, in_place=True)
+def install(
+    hive: Invocation,
+    clis: Annotated[
+        list[AgentCli] | None,
+        typer.Argument(
+            metavar="[CLI]...",
+            help="claude-code, codex or opencode. Default: each that is installed.",
+            case_sensitive=False,
+        ),
+    ] = None,
+    show: Annotated[
+        bool, typer.Option("--print", help="Only print the entry, for another MCP client.")
+    ] = False,
+) -> None:
+    """Give the board's tools to your own Claude Code, Codex or OpenCode.
+
+    They act with the workspace token. The rest of each one's configuration stays.
+    """
+    home = hive.api.home
+    workspace = hive.api.read("/workspace") if hive.workspace else None
+    folder = workspace["path"] if workspace else hive.workspace
+    if show:
+        hive.out.json(orjson.dumps({"mcpServers": {"hive": server_entry(home, folder)}}))
+        return
+    chosen = list(dict.fromkeys(clis or (each for each in AgentCli if shutil.which(each.program))))
+    if not chosen:
+        raise Failure("None of claude, codex and opencode is on PATH. For another, use --print.")
+    for cli in chosen:
+        install_in(cli, home, folder)
+    words = f"Added Hive's tools to {', '.join(chosen)}. New sessions have them."
+    hive.out.data({"installed": chosen}, lambda _: hive.out.line(words))

@@ -1,0 +1,188 @@
+"""Replies about the node and a workspace: status, settings, notes, skills and progress."""
+
+from typing import Literal
+
+from hive.server.reference.agent_shapes import LiveSession
+from hive.server.reference.shape import OPTIONAL, Named, Ok, Shape
+
+
+class Health(Ok):
+    app: str
+    version: str
+
+
+class App(Shape):
+    name: str
+    version: str
+
+
+class Contract(Shape):
+    version: int
+
+
+class Caller(Shape):
+    role: Literal["user", "api", "agent", "assistant", "viewer"]
+    scope: Literal["workspace", "project"]
+    project: str = OPTIONAL
+    agent: str = OPTIONAL
+    name: str = OPTIONAL
+    read_only: bool = OPTIONAL
+
+
+class Workspace(Shape):
+    name: str
+    path: str
+
+
+class ProviderInstall(Shape):
+    provider: str
+    found: bool
+    version: str | None
+
+
+class Status(Shape):
+    app: App
+    api: Contract
+    caller: Caller
+    providers: list[ProviderInstall]
+    workspace: Workspace | None
+    workspaces: list[Workspace]
+    live_sessions: list[LiveSession]
+
+
+class Reference(Shape):
+    version: str
+    api: int
+    content: str
+
+
+class Mode(Shape):
+    value: str
+    label: str
+    description: str
+
+
+class Provider(Named):
+    installed: bool
+    version: str | None
+    tested: str | None = OPTIONAL
+    problem: str | None
+    is_default: bool
+    modes: list[Mode]
+
+
+class SettingHead(Shape):
+    id: str
+    title: str
+
+
+class SettingRow(SettingHead):
+    value: str
+    default: str = OPTIONAL
+    desc: str
+    read_only: bool | str = OPTIONAL
+
+
+class Setting(SettingRow):
+    scope: Literal["app", "provider", "workspace", "project"]
+    takes: str
+    restart: str = OPTIONAL
+
+
+class SettingChanged(SettingHead):
+    changed: bool
+    old: str
+    new: str
+    restart: str = OPTIONAL
+
+
+class NoteEntry(Shape):
+    path: str
+    rel_path: str
+    name: str
+    is_dir: bool
+    children: list["NoteEntry"] = OPTIONAL
+    modified: str = OPTIONAL
+
+
+class Note(Shape):
+    path: str
+    content: str
+    revision: str
+
+
+class NoteSaved(Ok):
+    path: str
+    revision: str
+
+
+class Handover(Shape):
+    path: str
+    modified: str
+
+
+class HandoverSaved(Ok):
+    path: str
+
+
+class SkillRow(Shape):
+    name: str
+    description: str
+    level: Literal["hive", "machine", "plugin", "local"]
+    provider: str = OPTIONAL
+    plugin: str = OPTIONAL
+    audience: Literal["agents", "assistant", "all", "none"] = OPTIONAL
+    bundled: Literal["same", "changed"] = OPTIONAL
+    update_available: bool = OPTIONAL
+    problem: str = OPTIONAL
+
+
+class SkillFile(Shape):
+    name: str
+    audience: str
+    file: str
+    content: str
+    files: list[str] = OPTIONAL
+    files_truncated: bool = OPTIONAL
+
+
+class Run(Shape):
+    """Its times are milliseconds since 1970."""
+
+    id: str
+    source: Literal["agent", "assistant", "api"]
+    project_path: str | None
+    agent_id: str | None
+    provider: str | None
+    agent_name: str
+    title: str
+    title_from_command: bool
+    total: int | None
+    step: int | None
+    estimate_ms: int | None
+    expected_ms: int | None
+    state: Literal["running", "stale", "passed", "failed", "stopped"]
+    stale_reason: str | None
+    stop_reason: str | None
+    waiting: bool
+    waiting_since: int | None
+    exit_code: int | None
+    dismissed: bool
+    started_at: int
+    updated_at: int
+    finished_at: int | None
+
+
+class Runs(Shape):
+    workspace_path: str
+    enabled: bool
+    runs: list[Run]
+
+
+class RunStarted(Shape):
+    id: str
+    ignored: bool = OPTIONAL
+
+
+class Reported(Ok):
+    ignored: bool = OPTIONAL
