@@ -58,7 +58,8 @@ def install(
     if show:
         hive.out.json(orjson.dumps({"mcpServers": {"hive": server_entry(home, folder)}}))
         return
-    chosen = list(dict.fromkeys(clis or (each for each in AgentCli if shutil.which(each.program))))
+    installed = (each for each in AgentCli if shutil.which(each.program))
+    chosen = list(dict.fromkeys(map(AgentCli, clis or installed)))
     if not chosen:
         raise Failure("None of claude, codex and opencode is on PATH. For another, use --print.")
     for cli in chosen:
