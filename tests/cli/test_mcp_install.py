@@ -6,6 +6,7 @@ import pytest
 from tests.support.real_clis import PROGRAMS, REAL_CLI, connect
 from tests.support.scripted_model import Call
 
+CODEX = "mcp_servers.hive"
 # Each one's file, something of the user's own in it, and how to run one prompt.
 CLIS = {
     "claude-code": (
@@ -16,7 +17,7 @@ CLIS = {
     "codex": (
         ".codex/config.toml",
         '# kept\n[mcp_servers.mine]\ncommand = "true"\n',
-        ["exec", "--dangerously-bypass-approvals-and-sandbox"],
+        ["exec", "-c", f"{CODEX}.required=true", "-c", f"{CODEX}.default_tools_approval_mode=approve"],
     ),
     "opencode": (".config/opencode/opencode.jsonc", '{\n// kept\n"username": "me"\n}', ["run"]),
 }
@@ -44,7 +45,9 @@ def test_a_users_own_cli_reaches_the_board(daemon, model, cli):
     assert written.count("HIVE_API_TOKEN_FILE") == 1
     assert node.hive("token") not in written
 
-    model.on("Add a card", Call("hive_create_task", title="From outside"), "Done.")
+    # Claude Code keeps a server's tools behind its tool search, so the model must name it in full.
+    tool = "mcp__hive__" * (cli == "claude-code") + "hive_create_task"
+    model.on("Add a card", Call(tool, title="From outside"), "Done.")
     command = [PROGRAMS[cli], *one_prompt, "Add a card"]
     subprocess.run(
         command, env=node.env, cwd=node.folder, stdin=subprocess.DEVNULL, check=True, timeout=200

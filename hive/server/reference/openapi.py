@@ -55,8 +55,9 @@ class _Schemas(GenerateJsonSchema):
 
     def str_schema(self, schema: Any) -> Json:
         found = super().str_schema(schema)
-        if pattern := found.get("pattern"):  # Few clients' regular expressions have \P.
-            found["pattern"] = pattern.replace(r"\P{Cc}", r"[^\x00-\x1f\x7f-\x9f]")
+        if pattern := found.get("pattern"):  # Few clients' regular expressions have \p.
+            pattern = pattern.replace(r"\P{Cc}", r"[^\p{Cc}]")
+            found["pattern"] = pattern.replace(r"\p{Cc}", r"\x00-\x1f\x7f-\x9f")
         return found
 
 
