@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 class FolderWatch:
     def __init__(self, folder: Path) -> None:
+        self.scope = trio.CancelScope()
         self._folder = folder
         self._poked = trio.Event()
         self._paths = {EVERYTHING}

@@ -10,7 +10,7 @@ import trio
 
 from hive.domain.callers import HIVE
 from hive.domain.cluster.homes import WorkspaceMoved
-from hive.domain.notes.editing import current_revision, synced_revision, take_in
+from hive.domain.notes.editing import current_revision, synced_revisions, take_in
 from hive.domain.notes.events import FileSynced, NoteEvent
 from hive.domain.notes.model import revision_of
 from hive.domain.notes.paths import is_note_path
@@ -46,6 +46,14 @@ class SharedFolder:
     def _workspace(self) -> Workspace:
         return self._engine.state.workspaces[self._id]
 
+    @property
+    def _synced(self) -> dict[str, str]:
+        return synced_revisions(self._engine.state, self._id, self.path)
+
+    @property
+    def _in_use(self) -> bool:
+        return self._engine.state.hosts(self._workspace) and self._workspace.path == self.path
+
     async def refresh(self, path: str | None = None) -> None:
         """Before a read: record any edit by hand, of one note or of all."""
         async with self._lock:
@@ -68,7 +76,7 @@ class SharedFolder:
                 logger.warning("A note is saved in the log, but not yet in its file: %s", error)
 
     async def _sync(self, path: str | None) -> None:
-        if not self._engine.state.hosts(self._workspace) or self._workspace.path != self.path:
+        if not self._in_use:
             return  # The files are on the home's disk.
         if not self.files.root.is_dir():
             await self._rebuild()
@@ -81,11 +89,10 @@ class SharedFolder:
         """A missing folder is no order to delete every note: its files are written again."""
 
         def forget(tx: Transaction) -> None:
-            paths = list(tx.state.local.note_files.get(self._id, ()))
-            tx.emit(LOCAL, *(FileSynced(self._id, path, None) for path in paths))
+            tx.emit(LOCAL, *[FileSynced(self._id, self.path, path, None) for path in self._synced])
 
         os.stat(self._workspace.path)  # Not while the workspace itself is away.
-        if self._engine.state.local.note_files.get(self._id):
+        if self._synced:
             await self._engine.submit(HIVE, forget)
         self.files.create()
         self._settled.clear()
@@ -94,7 +101,7 @@ class SharedFolder:
     async def _sync_all(self) -> None:
         self.files.create()
         stamps = dict(self.files.scan())
-        known = {*self._workspace.notes, *self._engine.state.local.note_files.get(self._id, ())}
+        known = {*self._workspace.notes, *self._synced}
         paths = known | stamps.keys()
         self._settled = {path: seen for path, seen in self._settled.items() if path in paths}
         # Deletions first, to make room; then oldest first, which keeps handovers in order.
@@ -114,7 +121,7 @@ class SharedFolder:
             await trio.lowlevel.checkpoint()
             stamp, found = self.files.stamp(path), self.files.read(path)
             on_disk = None if found is None else revision_of(found)
-            if on_disk != synced_revision(engine.state, self._id, path):
+            if on_disk != self._synced.get(path):
                 await engine.submit(HIVE, partial(self._take_in, path, found))
             if on_disk == current_revision(self._workspace, path):
                 self._settled[path] = (stamp, self._order(path))
@@ -127,11 +134,16 @@ class SharedFolder:
         raise Conflict(f"Another program keeps changing {path}. Try again.")
 
     def _take_in(self, path: str, found: str | None, tx: Transaction) -> None:
+        if not self._in_use:
+            raise Conflict("The workspace has just moved. Try again.")
         take_in(tx, self._workspace, path, found)
 
     def _wrote(self, path: str, content: str | None, tx: Transaction) -> None:
         tx.emit(
-            LOCAL, FileSynced(self._id, path, None if content is None else revision_of(content))
+            LOCAL,
+            FileSynced(
+                self._id, self.path, path, None if content is None else revision_of(content)
+            ),
         )
 
     def _order(self, path: str) -> int | None:
@@ -153,10 +165,13 @@ class Notes:
     def folder(self, workspace: str) -> SharedFolder:
         state = self._engine.state
         found, known = state.workspaces[workspace], self._folders.get(workspace)
+        if known and not (state.hosts(found) and known.path == found.path):
+            self._watches.pop(workspace).scope.cancel()
+            del self._folders[workspace]
+            known = None
         if not state.hosts(found):
-            self._folders.pop(workspace, None)
             return SharedFolder(self._engine, workspace)
-        if known is None or known.path != found.path:
+        if known is None:
             self._folders[workspace] = known = SharedFolder(self._engine, workspace)
             self._watches[workspace] = FolderWatch(known.files.root.parent)
             self._nursery.start_soon(self._follow, known, self._watches[workspace])
@@ -189,4 +204,5 @@ class Notes:
             with suppress(HiveError):  # It is no note. Asking for it by name says why.
                 await folder.refresh(path)
 
-        await watch.run(changed)
+        with watch.scope:
+            await watch.run(changed)

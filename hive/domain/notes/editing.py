@@ -2,7 +2,7 @@
 
 from pathlib import PurePosixPath
 
-from hive.domain.notes.events import FileSynced, NoteAppended, NoteDeleted, NoteWritten
+from hive.domain.notes.events import FileSynced, NoteAppended, NoteDeleted, NoteWritten, files_key
 from hive.domain.notes.model import Note, revision_of
 from hive.domain.notes.ownership import owner_of
 from hive.domain.notes.paths import FOLDER
@@ -29,8 +29,8 @@ def current_revision(workspace: Workspace, path: str) -> str | None:
     return revision_of(note.content) if note else None
 
 
-def synced_revision(state: State, workspace: str, path: str) -> str | None:
-    return state.local.note_files.get(workspace, {}).get(path)
+def synced_revisions(state: State, workspace: str, folder: str) -> dict[str, str]:
+    return state.local.note_files.get(files_key(workspace, folder), {})
 
 
 def write_note(
@@ -73,7 +73,7 @@ def take_in(tx: Transaction, workspace: Workspace, path: str, found: str | None)
     """Record what a note's file holds (None: it is gone), so that it may then be written over."""
     on_disk = None if found is None else revision_of(found)
     synced, wanted = (
-        synced_revision(tx.state, workspace.id, path),
+        synced_revisions(tx.state, workspace.id, workspace.path).get(path),
         current_revision(workspace, path),
     )
     if on_disk == synced:
@@ -87,7 +87,7 @@ def take_in(tx: Transaction, workspace: Workspace, path: str, found: str | None)
         _store(tx, workspace, path, found, outside=True)
     else:
         _keep_both(tx, workspace, path, found)
-    tx.emit(LOCAL, FileSynced(workspace.id, path, on_disk))
+    tx.emit(LOCAL, FileSynced(workspace.id, workspace.path, path, on_disk))
 
 
 def _keep_both(tx: Transaction, workspace: Workspace, path: str, found: str) -> None:

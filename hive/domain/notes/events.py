@@ -49,16 +49,22 @@ class NoteDeleted(NoteEvent):
         del workspace.notes[self.path]
 
 
+def files_key(workspace: str, folder: str) -> str:
+    return f"{workspace} {folder}"
+
+
 @event("file.synced")
 class FileSynced(LocalEvent):
     """A note and its file on this node agreed, at this revision. Null: neither exists."""
 
     workspace: str
+    folder: str
+    """The workspace's. A file that another folder never had was not deleted from it."""
     path: str
     revision: str | None
 
     def apply(self, local: Local, record: Record) -> None:
-        files = local.note_files.setdefault(self.workspace, {})
+        files = local.note_files.setdefault(files_key(self.workspace, self.folder), {})
         if self.revision is None:
             files.pop(self.path, None)
         else:
