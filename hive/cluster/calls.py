@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 Headers = dict[str, str]
 _CATCH_UP_SECONDS = 10
+_PROBE_SECONDS = 10
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +51,19 @@ Handler = Callable[[RemoteRequest], Awaitable[tuple[Answer, Pieces | None]]]
 
 
 class Calls:
-    TYPES = ("call", "answer", "piece", "end", "cancel")
+    TYPES = ("call", "answer", "piece", "end", "cancel", "probe")
 
     def __init__(self, cluster: "Cluster") -> None:
-        self.handler: Handler | None = None
+        self._handler: Handler | None = None
+        self._started = trio.Event()
         self._cluster = cluster
         self._asking: dict[str, tuple[str, trio.MemorySendChannel[Frame]]] = {}
         self._serving: dict[str, tuple[str, trio.CancelScope]] = {}
+
+    def serve_with(self, handler: Handler) -> None:
+        """Links come up first, so calls to a starting node wait for this."""
+        self._handler = handler
+        self._started.set()
 
     async def request(self, node: str, method: str, target: str, body: bytes = b"") -> Answer:
         with self.open(node, RemoteRequest(method, target, body)) as call:
@@ -76,7 +83,7 @@ class Calls:
         self._asking[name] = (node, send)
         fields = {"method": request.method, "target": request.target, "role": request.role}
         self._post(node, "call", name, request.body, headers=request.headers or {}, **fields)
-        call = OpenCall(self._cluster, node, frames)
+        call = OpenCall(self._cluster, node, frames, lambda: self._post(node, "probe", name))
         try:
             yield call
         finally:
@@ -92,6 +99,9 @@ class Calls:
         elif head["t"] == "cancel":
             if serving := self._serving.get(head["id"]):
                 serving[1].cancel()
+        elif head["t"] == "probe":
+            if head["id"] not in self._serving:
+                self._post(head["from"], "end", head["id"], whole=False)
         elif asking := self._asking.get(head["id"]):
             with suppress(trio.ClosedResourceError):
                 asking[1].send_nowait(frame)
@@ -117,21 +127,22 @@ class Calls:
 
         try:
             with self._serving[name][1]:
-                if self.handler:
-                    request = RemoteRequest(
-                        head["method"], head["target"], frame.body, head["headers"], head["role"]
-                    )
-                    answer, pieces = await self.handler(request)
-                    described = {
-                        "status": answer.status,
-                        "headers": answer.headers,
-                        "stream": answer.stream_type,
-                    }
-                    wrote = None if request.method == "GET" else self._cluster.last_written
-                    self._post(asker, "answer", name, answer.body, wrote=wrote, **described)
-                    if pieces:
-                        await pieces(send)
-                    whole = True
+                await self._started.wait()
+                assert self._handler is not None
+                request = RemoteRequest(
+                    head["method"], head["target"], frame.body, head["headers"], head["role"]
+                )
+                answer, pieces = await self._handler(request)
+                described = {
+                    "status": answer.status,
+                    "headers": answer.headers,
+                    "stream": answer.stream_type,
+                }
+                wrote = None if request.method == "GET" else self._cluster.last_written
+                self._post(asker, "answer", name, answer.body, wrote=wrote, **described)
+                if pieces:
+                    await pieces(send)
+                whole = True
         finally:
             del self._serving[name]
             self._post(asker, "end", name, whole=whole)
@@ -143,12 +154,17 @@ class Calls:
 
 class OpenCall:
     def __init__(
-        self, cluster: "Cluster", node: str, frames: trio.MemoryReceiveChannel[Frame]
+        self,
+        cluster: "Cluster",
+        node: str,
+        frames: trio.MemoryReceiveChannel[Frame],
+        probe: Callable[[], None],
     ) -> None:
         self.over = False
         self._cluster = cluster
         self._node = node
         self._frames = frames
+        self._probe = probe
 
     async def answer(self) -> Answer:
         """Comes once this node has what the call wrote, so that its caller can read that."""
@@ -168,9 +184,16 @@ class OpenCall:
             yield frame.body
         self.over = True
 
+    async def _receive(self) -> Frame:
+        """Answers can come back another way than the call went, and be lost there unnoticed."""
+        while True:
+            with trio.move_on_after(_PROBE_SECONDS):
+                return await self._frames.receive()
+            self._probe()
+
     async def _next(self, kind: str) -> Frame:
         with suppress(trio.EndOfChannel):
-            frame = await self._frames.receive()
+            frame = await self._receive()
             if frame.head["t"] == kind or (kind == "piece" and frame.head.get("whole")):
                 return frame
         name = self._cluster.engine.state.cluster.name_of(self._node)

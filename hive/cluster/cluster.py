@@ -27,6 +27,7 @@ from hive.log.events import Record
 FrameHandler = Callable[[Link, Frame], Awaitable[None]]
 
 _MOST_HOPS = 16
+_SEEK_SECONDS = 1
 
 logger = logging.getLogger(__name__)
 
@@ -117,6 +118,13 @@ class Cluster:
 
     def path_to(self, node: str) -> list[str]:
         return self._paths.get(node, [])
+
+    async def seek(self, node: str) -> None:
+        """A node that has just come back should not have to wait out the backoff."""
+        if not self.reachable(node):
+            self.dialler.retry_now()
+            with trio.move_on_after(_SEEK_SECONDS):
+                await self.until(lambda: self.reachable(node) or not self.dialler.pending)
 
     def require_reachable(self, node: str) -> None:
         if not self.reachable(node):

@@ -13,6 +13,12 @@ _DIAL_SECONDS = 4
 _START_DIAL_SECONDS, _START_SECONDS = 1, 10
 
 
+async def dial_all(cluster: Cluster) -> None:
+    cluster.dialler.retry_now()
+    with trio.move_on_after(_DIAL_SECONDS):
+        await cluster.dialler.settled()
+
+
 async def level_with_links(cluster: Cluster) -> None:
     """Exchange everything with the direct peers, and decide the requests that this brings."""
     engine = cluster.engine
@@ -32,9 +38,7 @@ async def sync_here(cluster: Cluster) -> None:
 
 async def sync(cluster: Cluster) -> None:
     """Outwards, back, and out again: a request goes to its home, and its outcome to everyone."""
-    cluster.dialler.retry_now()
-    with trio.move_on_after(_DIAL_SECONDS):
-        await cluster.dialler.settled()
+    await dial_all(cluster)
     await sync_here(cluster)
     members = filter(cluster.reachable, cluster.engine.state.cluster.nodes())
     outwards = sorted(members, key=lambda node: len(cluster.path_to(node)))
@@ -46,7 +50,7 @@ async def sync(cluster: Cluster) -> None:
 
 
 async def catch_up(cluster: Cluster) -> None:
-    """Before a starting node writes to a workspace, in case it has been deposed or restored."""
+    """A starting node may have been deposed or restored, and its first command reads its copy."""
     with trio.move_on_after(_START_DIAL_SECONDS):
         await cluster.dialler.settled()
     with trio.move_on_after(_START_SECONDS):

@@ -12,6 +12,7 @@ from hive.domain.state import State
 from hive.domain.transaction import Transaction
 from hive.log.events import Record
 from hive.runtime.conversations import Conversations
+from hive.runtime.faults import explain
 
 
 def outside_counts(state: State) -> dict[str, int]:
@@ -49,7 +50,11 @@ class Hosting:
             )
             for workspace, request in waiting:
                 decide = partial(decide_request, workspace_id=workspace, request_id=request.id)
-                await engine.insist(decide, requester(request))
+                try:
+                    await engine.insist(decide, requester(request))
+                except Exception as error:
+                    # It would fail again at every start, so it must not take the daemon with it.
+                    await engine.insist(partial(decide, fault=explain(error)))
 
     def _written(self, records: list[Record]) -> None:
         if any(record.event.kind.startswith("workspace.") for record in records):

@@ -113,8 +113,7 @@ async def running_node(home: Home, writer: Writer, url: str) -> AsyncIterator[No
         await (peers := Peers(cluster := Cluster(home, engine, nursery))).start()
         resume_hub(cluster)
         if is_member(engine.state):
-            if engine.state.hosted():
-                await catch_up(cluster)
+            await catch_up(cluster)
             await engine.submit(HIVE, partial(close_open_work, crashed=True))
         node = Node(home, engine, cluster, peers, url, nursery)
         Hosting(cluster, node.conversations, before, nursery)

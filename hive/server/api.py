@@ -50,7 +50,7 @@ async def answer(node: Node, exchange: Exchange) -> Response:
 
 
 def serve_peers(node: Node) -> None:
-    node.cluster.calls.handler = partial(answer_peer, node, _outcome)
+    node.cluster.calls.serve_with(partial(answer_peer, node, _outcome))
 
 
 async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:

@@ -38,18 +38,9 @@ async def write_cards(call: Call, operation: Operation, reply: Reply) -> Any:
         return (result, None) if isinstance(result, str) else (None, reply(result, records))
 
     if not call.state.hosts(call.workspace):
-        await _reach_home(call)
+        await cluster.seek(call.workspace.home)
     request, answered = await call.write(decide, answer)
     return await _outcome(call, request, reply) if request else answered
-
-
-async def _reach_home(call: Call) -> None:
-    """A home that has just come back should not have to wait out the backoff."""
-    cluster, home = call.node.cluster, call.workspace.home
-    if not cluster.reachable(home):
-        cluster.dialler.retry_now()
-        with trio.move_on_after(0.5):
-            await cluster.until(lambda: cluster.reachable(home) or not cluster.dialler.pending)
 
 
 async def _outcome(call: Call, request: str, reply: Reply) -> Any:

@@ -55,6 +55,7 @@ async def forward(call: Call, exchange: Exchange, body: bytes, there: Elsewhere)
         headers["x-hive-folder"] = quote(around.path)
     target, body = there.target or exchange.target, there.body or body
     request = RemoteRequest(exchange.method, target, body, headers, call.caller.role)
+    await call.node.cluster.seek(there.node)
     with ExitStack() as stack:
         remote = stack.enter_context(call.node.cluster.calls.open(there.node, request))
         answer = await exchange.while_connected(remote.answer)

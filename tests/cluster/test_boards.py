@@ -1,7 +1,10 @@
 """One board from several real daemons."""
 
 import json
+import resource
 import shutil
+
+import pytest
 
 from tests.support.daemon import eventually
 
@@ -132,3 +135,29 @@ def test_a_home_restored_from_a_backup_gets_its_events_back(nodes):
 
     home.hive("cluster", "sync")
     assert len(digests(home, peer)) == 1
+
+
+@pytest.mark.full
+def test_the_command_that_starts_a_node_sees_what_it_missed(nodes):
+    home, laptop = nodes(2)
+    laptop.hive("stop")
+    home.init_repository()
+    client = home.http()
+    for number in range(300):
+        client.post("/tasks", json={"title": f"Card {number}", "description": "x" * 10_000})
+
+    assert laptop.json("tasks", "show", 300)["title"] == "Card 299"
+
+
+@pytest.mark.full
+def test_a_node_with_a_full_disk_says_so_and_catches_up_once_there_is_room(nodes):
+    home, laptop = nodes(2)
+    pid, limits = laptop.discovery["pid"], resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, (4096, limits[1]))
+    home.init_repository().hive("tasks", "add", "First")
+
+    eventually(lambda: "saved" in (laptop.json("cluster", "status")["peers"][0]["lastError"] or ""))
+    resource.prlimit(pid, resource.RLIMIT_FSIZE, limits)
+    laptop.hive("cluster", "sync")
+
+    assert (len(digests(home, laptop)), laptop.discovery["pid"]) == (1, pid)

@@ -101,7 +101,10 @@ def accept_invite(tx: Transaction, invite: str, member: str, certificate: str) -
     if tx.state.local.cluster.invites.get(invite, 0) <= tx.now:
         raise Forbidden("That invite has been used, or has expired.")
     if member == tx.node:
-        raise Forbidden("The two nodes have one identity: is one a copy of the other's HIVE_HOME?")
+        raise Forbidden(
+            "That invite is for another machine. It was made by this node, or one "
+            "with a copy of its HIVE_HOME."
+        )
     if certificate in tx.state.cluster.removed:
         raise Forbidden("That node was removed. Run `hive cluster leave` on it, then join.")
     tx.emit(LOCAL, InviteUsed(invite))

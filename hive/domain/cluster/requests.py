@@ -11,7 +11,7 @@ from hive.domain.state import State
 from hive.domain.subjects import NODE, WorkspaceEvent
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
-from hive.errors import Conflict, HiveError, NotFound
+from hive.errors import Conflict, Failure, HiveError, NotFound
 from hive.log.events import Event, Record, event
 from hive.times import SECOND, millis
 
@@ -108,7 +108,10 @@ def requester(request: PendingRequest) -> Caller:
     return USER if request.role == "user" else SCRIPT
 
 
-def decide_request(tx: Transaction, workspace_id: str, request_id: str) -> None:
+def decide_request(
+    tx: Transaction, workspace_id: str, request_id: str, fault: str | None = None
+) -> None:
+    """With `fault`, which is why it could not be carried out, it is refused."""
     workspace = tx.state.workspaces[workspace_id]
     request = workspace.requests.get(request_id)
     if request is None or not tx.state.hosts(workspace):
@@ -117,6 +120,8 @@ def decide_request(tx: Transaction, workspace_id: str, request_id: str) -> None:
         tx.emit(workspace.id, RequestDecided(request.id, 200, None, None))
         return
     try:
+        if fault:
+            raise Failure(fault)
         result = perform(tx, workspace, _as_meant(workspace, request), request.creates)
     except HiveError as refusal:
         tx.emit(workspace.id, RequestDecided(request.id, refusal.status, str(refusal), None))

@@ -5,12 +5,13 @@ import os
 import orjson
 import trio
 
-from hive.cluster.syncing import level_with_links
+from hive.cluster.syncing import dial_all, level_with_links
 from hive.domain.board.events import CardEvent
 from hive.domain.cluster.homes import move_home
 from hive.domain.cluster.outside import OutsideCommand, outside_commands, resubmit
 from hive.domain.projects.decisions import require_apart
 from hive.domain.requests import Request
+from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.errors import Conflict, Invalid, NotFound, Unavailable
 from hive.log.codec import to_json
@@ -38,12 +39,14 @@ class Resubmit(Request):
 async def adopt(call: Call, request: Adopt) -> Json:
     """Make this node a workspace's home, in a folder of its own."""
     path, cluster = existing_folder(request.path), call.node.cluster
+    await dial_all(cluster)
     with trio.move_on_after(10):
         await level_with_links(cluster)
     workspace = _to_adopt(call, path)
     require_apart(call.state, path, besides=workspace.id)
     name, before = call.state.cluster.name_of(workspace.home), workspace.home
-    if before != cluster.node and cluster.reachable(before):
+    forced = before != cluster.node and not cluster.reachable(before)
+    if before != cluster.node and not forced:
         body = orjson.dumps({"home": cluster.node, "path": path})
         route = f"/v1/workspace/hand-over?workspace={workspace.id}"
         (await cluster.calls.request(before, "POST", route, body)).json()
@@ -56,18 +59,22 @@ async def adopt(call: Call, request: Adopt) -> Json:
             f"{name}, the home of {workspace.name}, is away. With --force, whatever it has not "
             "shipped is left outside the board, for `hive workspace resubmit`."
         )
-    forced = before != cluster.node and not cluster.reachable(before)
     return {"name": workspace.name, "path": path, "from": name, "forced": forced}
 
 
 @route("POST", "/v1/workspace/hand-over", USER_ONLY)
 async def hand_over(call: Call, request: HandOver) -> Json:
     """Stop a workspace's agents and give it to the node that is adopting it."""
-    if not (call.forwarded and call.state.hosts(call.workspace)):
-        raise Conflict(
-            "Only a workspace's home hands it over, when asked by `hive workspace adopt`."
-        )
-    await call.write(lambda tx: move_home(tx, call.workspace, request.home, request.path))
+
+    def give(tx: Transaction) -> None:
+        # Checked in the command: of two at once, the second would otherwise be a forced move.
+        if not (call.forwarded and tx.state.hosts(call.workspace)):
+            raise Conflict(
+                "Only a workspace's home hands it over, when asked by `hive workspace adopt`."
+            )
+        move_home(tx, call.workspace, request.home, request.path)
+
+    await call.write(give)
     return {"ok": True}
 
 
