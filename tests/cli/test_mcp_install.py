@@ -17,7 +17,13 @@ CLIS = {
     "codex": (
         ".codex/config.toml",
         '# kept\n[mcp_servers.mine]\ncommand = "true"\n',
-        ["exec", "-c", f"{CODEX}.required=true", "-c", f"{CODEX}.default_tools_approval_mode=approve"],
+        [
+            "exec",
+            "-c",
+            f"{CODEX}.required=true",
+            "-c",
+            f"{CODEX}.default_tools_approval_mode=approve",
+        ],
     ),
     "opencode": (".config/opencode/opencode.jsonc", '{\n// kept\n"username": "me"\n}', ["run"]),
 }

@@ -9,7 +9,7 @@ import pytest
 from tests.support.chats import files_holding
 from tests.support.cluster import join
 from tests.support.daemon import eventually
-from tests.support.terminal import Terminal
+from tests.support.terminal import ENTER, Terminal
 
 SCENARIO = r"""
 [[turn]]
@@ -199,3 +199,18 @@ def test_a_restored_node_ends_the_turn_that_it_had_lost(pair):
     desk.hive("cluster", "sync")
     until(server, chat, lambda shown: outline(shown) == [("drip", "interrupted", "n1")])
     assert desk.hive("chat", "send", chat, "again") == "Echo: again"
+
+
+@pytest.mark.full
+def test_the_interactive_chat_attaches_a_file_of_another_node(pair):
+    desk, laptop = pair
+    (desk.root / "home/my plan.md").write_text("Ghent")
+    chat = new_chat(laptop, "Trip")
+
+    with closing(Terminal(laptop, "chat", "open", chat, columns=200)) as screen:
+        screen.sees("Trip")
+        screen.type("/attach --node n0 ~/my plan.md", ENTER)
+        screen.sees("Attached: ")
+
+    [attached] = laptop.json("chat", "attachments", chat)
+    assert (attached["node"], attached["path"]) == ("n0", f"{desk.root}/home/my plan.md")

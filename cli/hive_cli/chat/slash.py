@@ -196,10 +196,19 @@ def _rename(session: Session, title: str) -> None:
     session.do(rename, lambda _: session.tell(f"Renamed to {title}."))
 
 
-@slash("attach [PATH]", "Link a file or folder as context for every turn", chats_only=True)
+@slash(
+    "attach [--node N] [PATH]", "Link a file or folder as context for every turn", chats_only=True
+)
 def _attach(session: Session, name: str) -> None:
     route = session.route("attachments")
-    link = partial(session.api.post, route, {"paths": [os.path.realpath(_path(name))]})
+    match name.split(maxsplit=2):
+        case ["--node", node, there]:
+            body = {"paths": [there], "node": node}
+        case ["--node", *_]:
+            raise Invalid("Give a node and a path on it: /attach --node desktop ~/notes.md")
+        case _:
+            body = {"paths": [os.path.realpath(_path(name))]}
+    link = partial(session.api.post, route, body)
     session.do(link if name else partial(session.api.get, route), partial(_attached, session))
 
 
