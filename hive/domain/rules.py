@@ -7,14 +7,15 @@ from importlib import import_module
 from pathlib import Path
 
 from hive.domain import coordination
-from hive.domain.agents import sessions
-from hive.domain.agents.events import SessionEnded, StatusChanged
+from hive.domain.agents import handing_over, locks, sessions, usage
+from hive.domain.agents.events import AgentRemoved, SessionEnded, StatusChanged
 from hive.domain.board.bulk import archive_timer
 from hive.domain.conversations import events as conversation
 from hive.domain.conversations.completion import notify_of_chat
 from hive.domain.conversations.configuration import prefer_default_model
 from hive.domain.conversations.titles import title_from_message
 from hive.domain.conversations.turns import start_next_turn
+from hive.domain.notes.events import NoteWritten
 from hive.domain.notifications.agents import announce
 from hive.domain.settings.values import SettingChanged
 from hive.domain.state import State
@@ -27,6 +28,8 @@ TimerSource = Callable[[State, Workspace], Iterable[Timer]]
 # In the order that they run for one event.
 _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
     (prefer_default_model, (SettingChanged,)),
+    (usage.count_usage, (conversation.TurnEnded,)),
+    (locks.release_after_turn, (conversation.TurnEnded,)),
     (start_next_turn, (conversation.TurnEnded,)),
     (title_from_message, (conversation.TurnRequested,)),
     (notify_of_chat, (conversation.TurnEnded, conversation.ApprovalRequested)),
@@ -42,9 +45,15 @@ _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
     ),
     *coordination.REACTIONS,
     (announce, (StatusChanged, SessionEnded)),
+    (handing_over.carry_on, (NoteWritten, StatusChanged, SessionEnded, AgentRemoved)),
 )
 
-_TIMERS: tuple[TimerSource, ...] = (archive_timer, *coordination.TIMERS)
+_TIMERS: tuple[TimerSource, ...] = (
+    archive_timer,
+    handing_over.handover_timers,
+    locks.lock_timers,
+    *coordination.TIMERS,
+)
 
 
 @cache

@@ -48,6 +48,8 @@ class Local:
     note_files: dict[str, dict[str, str]] = field(default_factory=dict)
     """By workspace and path: the revision that a note's file had when it was last synced."""
     run_texts: dict[str, RunText] = field(default_factory=dict)
+    viewers: dict[str, dict[str, str]] = field(default_factory=dict)
+    """By id: each viewer token's name, and when it was made."""
     chats: LocalChats = field(default_factory=LocalChats)
     leaving: dict[str, str] = field(default_factory=dict)
     """Where this node still has a copy of a chat folder that another node deleted."""

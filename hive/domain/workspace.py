@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 
 from hive.domain.agents.model import Agent
+from hive.domain.agents.records import Handover, SessionRecord
 from hive.domain.board.model import Board
 from hive.domain.cluster.model import PendingRequest
 from hive.domain.deliveries.model import Mail
@@ -30,6 +31,10 @@ class Workspace:
     """Counts its events. Unlike a position, it is the same on every node."""
     projects: dict[str, Project] = field(default_factory=dict)
     agents: dict[str, Agent] = field(default_factory=dict)
+    sessions: dict[str, SessionRecord] = field(default_factory=dict)
+    """By conversation."""
+    handovers: dict[str, Handover] = field(default_factory=dict)
+    """Those under way, by the agent that writes the note."""
     board: Board = field(default_factory=Board)
     notes: dict[str, Note] = field(default_factory=dict)
     progress: Progress = field(default_factory=Progress)

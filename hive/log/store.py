@@ -163,6 +163,11 @@ class EventLog(SQLiteApplicationRecorder):
         except STORE_ERRORS as error:
             raise Failure(f"Can't create the log {self.path}: {error}.") from error
 
+    def size_of(self, tag: str) -> int:
+        """The bytes of the events with that tag."""
+        statement = "SELECT total(length(state)) FROM stored_events WHERE tag = ?"
+        return int(self.query(statement, tag)[0][0])
+
     def query(self, statement: str, *parameters: object) -> list[Any]:
         try:
             with self.datastore.get_connection(commit=False) as connection:

@@ -91,6 +91,9 @@ class Feed:
     def _committed(self, records: list[Record]) -> None:
         if self._sessions is None:
             return
+        if items.subjects_of(records) & {"viewer", "setting"}:
+            for reader in self._readers:
+                reader.woken.set()  # Its token may no longer hold.
         state = self._engine.state
         by_workspace = defaultdict(list)
         for record in records:

@@ -67,6 +67,8 @@ async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:
 
 async def _handle(node: Node, caller: Caller, exchange: Exchange) -> Response:
     path, _, query_text = exchange.target.partition("?")
+    if caller.role == "viewer" and exchange.method != "GET":
+        raise Forbidden("A viewer token can only read.")
     route, params = find_route(exchange.method, path)
     if caller.role not in route.roles:
         who = _WHO.get(caller.role, f"a {caller.role}")

@@ -20,6 +20,10 @@ def authenticate(node: Node, authorization: bytes | None) -> Caller:
         case [workspace, agent, run]:
             if found := running(node.engine.state, workspace, agent, run):
                 return caller_for(*found)
+        case [viewer]:
+            if known := node.engine.state.local.viewers.get(viewer):
+                return Caller("viewer", known["name"])
+            raise Unauthorized("This viewer token was revoked.")
         case [chat, run]:
             if (runner := node.conversations.runner(chat)) and runner.run_id == run:
                 return Caller("chat", "Chat", chat, run=run)

@@ -4,13 +4,14 @@ import typer
 
 from hive_cli.agent_options import Mode, Model, Provider, agent_path, model_for
 from hive_cli.client import HERE, given, path
-from hive_cli.commands import agent_talk
+from hive_cli.commands import agent_sessions, agent_talk
 from hive_cli.declare import ProjectOption, Yes, command, group
 from hive_cli.external_session import run_as_agent
 from hive_cli.invocation import Invocation
 
 app = group("agents", "The agents of a project.", default="list")
 app.add_typer(agent_talk.app)
+app.add_typer(agent_sessions.app)
 
 Worktree = Annotated[
     bool | None,

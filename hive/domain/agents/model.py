@@ -1,4 +1,4 @@
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 SessionStatus = Literal["starting", "ready", "working", "waiting", "finished", "error", "signin"]
@@ -19,6 +19,8 @@ class Session:
     """Of the workspace, when it began and when its status last changed."""
     message: str | None = None
     background_tasks: int = 0
+    locks: dict[str, int] = field(default_factory=dict)
+    """The files that it is editing, and when each claim lapses."""
 
 
 @dataclass(slots=True)

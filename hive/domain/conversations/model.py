@@ -17,6 +17,12 @@ UNTITLED = "New chat"
 _COMMAND = re.compile(r"/[\w:.-]+(\s|$)")
 
 
+class Compaction(TypedDict):
+    trigger: str | None
+    preTokens: int | None
+    postTokens: int | None
+
+
 class Usage(TypedDict, total=False):
     """One turn's use, as far as the provider reports it."""
 
@@ -27,6 +33,12 @@ class Usage(TypedDict, total=False):
     cacheReadTokens: int
     cacheWriteTokens: int
     costUsd: float
+    requests: int
+    contextTokens: int
+    """How much of the window the last request filled."""
+    contextWindow: int
+    cacheTtlSeconds: int
+    compactions: list[Compaction]
 
 
 class Option(TypedDict):

@@ -4,6 +4,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from hive.domain.agents.events import SessionEnded
+from hive.domain.agents.history import record_of
+from hive.domain.agents.locks import locked_files
 from hive.domain.agents.model import Agent
 from hive.domain.agents.status import live_watch, status_of, watch_view
 from hive.domain.agents.views import agent_folder
@@ -24,6 +26,7 @@ _NEEDS_USER = ("waiting", "signin")
 def session_state(workspace: Workspace, agent: Agent, now: int) -> Json:
     """The allow-list. A status message is a CLI's own words, so it is not on it."""
     session = agent.session
+    kept = record_of(workspace, session.conversation if session else None)
     state: Json = {
         "provider": agent.provider,
         "projectPath": workspace.projects[agent.project].path,
@@ -36,7 +39,13 @@ def session_state(workspace: Workspace, agent: Agent, now: int) -> Json:
         "statusSince": session and session.status_since,
         "startedAt": session and session.started_at,
         "permissionMode": agent.mode,
-        "modelId": agent.model,
+        "planMode": agent.mode == "plan",
+        "modelId": kept.model or agent.model,
+        "sessionName": kept.name,
+        "costUsd": kept.cost,
+        "costEstimated": kept.estimated,
+        "contextWindow": kept.context_window,
+        "lockedFiles": locked_files(workspace, agent),
         "backgroundTasks": agent.background_tasks,
     }
     if session and session.status == "signin":

@@ -3,6 +3,8 @@
 from hive.domain.settings.model import Setting
 from hive.errors import NotFound
 
+_LOCKS = ("block", "ask", "warn", "off")
+
 _SETTINGS = (
     Setting(
         "agentApi.port",
@@ -20,6 +22,52 @@ _SETTINGS = (
         True,
         restart="when an agent next starts",
         sensitive=True,
+    ),
+    Setting(
+        "agentApi.allowSessionInput",
+        "Allow sending input to sessions",
+        "Let scripts and agents send prompts to sessions, and start handovers.",
+        False,
+        sensitive=True,
+    ),
+    Setting(
+        "agents.fileLocks",
+        "File locks",
+        "What happens when an agent edits a file that another is editing.",
+        "block",
+        options=_LOCKS,
+    ),
+    Setting(
+        "project.fileLocks",
+        "File locks",
+        "As agents.fileLocks, for this project.",
+        "block",
+        options=_LOCKS,
+        inherits="agents.fileLocks",
+    ),
+    Setting(
+        "sessions.transcriptWarnMB",
+        "Warn when a transcript is over",
+        "Megabytes past which an agent's activity flags its conversation; 0 never does.",
+        20,
+        limits=(0, 2000),
+    ),
+    Setting(
+        "project.transcriptWarnMB",
+        "Warn when a transcript is over",
+        "As sessions.transcriptWarnMB, for this project.",
+        20,
+        limits=(0, 2000),
+        inherits="sessions.transcriptWarnMB",
+    ),
+    *(
+        Setting(
+            f"{provider}.prices",
+            f"Prices for {provider}",
+            "JSON of each model's input, cachedInput and output, in dollars for a million tokens.",
+            "{}",
+        )
+        for provider in ("claude-code", "codex", "copilot", "opencode", "openrouter")
     ),
     Setting(
         "agents.perProject",

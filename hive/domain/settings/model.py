@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from hive.domain.settings.prices import price_table
 from hive.errors import Invalid
 
 Value = bool | int | str
@@ -58,6 +59,8 @@ class Setting:
             if word in self.options:
                 return word
         elif isinstance(given, str) and len(given) <= _LONGEST_TEXT and "\0" not in given:
+            if self.id.endswith(".prices"):
+                price_table(given)
             return given
         raise Invalid(f"{self.id} takes {self.takes}.")
 

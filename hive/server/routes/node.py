@@ -84,6 +84,8 @@ async def renew_token(call: Call) -> Json:
 
 def _caller(call: Call) -> Json:
     caller = call.caller
+    if caller.role == "viewer":
+        return {"role": "viewer", "name": caller.name, "scope": "workspace", "readOnly": True}
     if caller.agent is None:
         return {"role": caller.role, "scope": "workspace"}
     workspace = call.workspace

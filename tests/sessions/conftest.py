@@ -1,0 +1,1 @@
+from tests.coordination.conftest import team  # noqa: F401
