@@ -6,7 +6,18 @@ from hive.errors import Invalid
 from hive_cli.client import HERE, Client, given, path
 from hive_cli.lane_words import lane_line, lane_outcome, slot_words
 from hive_cli.mcp.board import CARDS, COLUMN
-from hive_cli.mcp.tools import NUMBER, ROOM, SWITCH, TEXT, Json, list_of, one_of, tool
+from hive_cli.mcp.tools import (
+    NUMBER,
+    ROOM,
+    SWITCH,
+    TEXT,
+    Json,
+    list_of,
+    offset_in,
+    one_of,
+    page,
+    tool,
+)
 from hive_cli.waiting import inbox_words, wait_words
 
 # Agent CLIs give up on a tool call after a minute or so.
@@ -81,13 +92,14 @@ def hive_merge_slot(api: Client, arguments: Json) -> str:
     mergeCommit=TEXT,
     abandoned=SWITCH,
     all=SWITCH,
+    offset=NUMBER,
 )
 def hive_lane(api: Client, arguments: Json) -> str:
     """Record a card loop: its builder starts it, its reviewer joins, and a merge ends it."""
     match arguments.pop("action"):
         case "list":
             lanes = api.read("/lanes", **given(all=arguments.get("all")))
-            return "\n".join(map(lane_line, lanes)) or "No lanes."
+            return page("\n".join(map(lane_line, lanes)), offset_in(arguments)) or "No lanes."
         case "start":
             return lane_outcome(orjson.loads(api.post("/lanes", {"project": HERE} | arguments)))
         case "join":

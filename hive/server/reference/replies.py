@@ -6,6 +6,7 @@ from typing import Any
 from hive.server.reference import agent_shapes as agents
 from hive.server.reference import board_shapes as board
 from hive.server.reference import node_shapes as node
+from hive.server.reference import session_shapes as sessions
 from hive.server.reference.shape import Ok
 from hive.server.table import Route
 
@@ -31,6 +32,13 @@ REPLIES: dict[str, Any] = {
     "POST /projects/*/agents/*/prompt": agents.Prompted,
     "POST /projects/*/agents/*/message": agents.Messaged | agents.MessagesCancelled,
     "GET /projects/*/agents/*/deliveries": agents.Deliveries,
+    "GET /projects/*/agents/*/activity": sessions.Activity,
+    "GET /projects/*/sessions": list[sessions.Session],
+    "POST /projects/*/sessions": agents.LiveSession,
+    "POST /projects/*/stop": Ok,
+    "POST /projects/*/input": Ok,
+    "POST /projects/*/handover": sessions.HandingOver,
+    "GET /projects/*/usage": sessions.Usage,
     "POST /inbox": agents.Inbox | agents.Acknowledged,
     "POST /agents/wait": agents.AgentsWaited | agents.AlreadyIdle | _WATCH,
     "GET /tasks": list[board.Card | board.CardRow],
