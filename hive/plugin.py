@@ -33,7 +33,7 @@ from hive.runtime.provider import (
     Withdrawn,
 )
 from hive.runtime.turn_provider import Dialogue, TurnProvider
-from hive.runtime.usage import add_usage
+from hive.runtime.usage import add_request, add_usage
 
 __all__ = [
     "Account",
@@ -75,6 +75,7 @@ __all__ = [
     "Update",
     "Usage",
     "Withdrawn",
+    "add_request",
     "add_usage",
     "own_account",
     "parse_object",

@@ -39,6 +39,11 @@ def add_missing(folder: str, entries: Mapping[str, bytes | None]) -> None:
                     file.write(content)
 
 
+def stamps(paths: list[str]) -> list[int | None]:
+    """When each file last changed."""
+    return [os.stat(path).st_mtime_ns if os.path.exists(path) else None for path in paths]
+
+
 def call(user: str, function: Callable[..., T], arguments: Sequence[Any]) -> T:
     try:
         return function(*arguments)

@@ -25,6 +25,7 @@ from hive.runtime.provider import Launch, McpServer, Provider
 from hive.runtime.providers import spelled_mode
 from hive.runtime.tokens import Tokens
 from hive.runtime.trust import is_trusted
+from hive.runtime.workspace_servers import servers_for
 
 
 @dataclass(frozen=True)
@@ -75,6 +76,13 @@ class Launches:
     ) -> Launch:
         launch, name = self._describe(state, conversation, run), conversation.in_force.provider
         launch = replace(launch, mode=spelled_mode(plugin, launch.mode))
+        if (found := speaker(state, conversation)) and (servers := servers_for(state, *found)):
+            if not plugin.takes_workspace_servers:
+                raise Failure(
+                    f"{plugin.name} can't be given the workspace's MCP servers. Give this agent "
+                    "none, with `hive agents mcp NAME --none`."
+                )
+            launch = replace(launch, workspace_servers=servers)
         launch = await settle(self.home, state.local.node, launch, create=not conversation.agent)
         await write_assets(state, name, plugin, launch.account)
         return launch

@@ -43,6 +43,7 @@ from hive.runtime.providers import Providers
 from hive.runtime.relaunching import relaunch_on_change
 from hive.runtime.replicas import Replicas
 from hive.runtime.runner import Services
+from hive.runtime.sign_ins import SignIns
 from hive.runtime.tokens import Tokens
 from hive.runtime.worktrees import Worktrees
 from hive.times import iso, wall_clock
@@ -87,6 +88,7 @@ class Node:
         self.feed = Feed(engine, self.progress, self.notes)
         self.worktrees = Worktrees(engine, self.launches, nursery)
         NoticeRelay(cluster, NoticeCommand(engine, nursery).ring)
+        SignIns(engine, home, self.providers, nursery)
         LaneRuns(engine, self.worktrees, self.stopping, nursery)
         nursery.start_soon(self.eraser.run)
         nursery.start_soon(keep_assets, engine, self.providers)

@@ -1,5 +1,6 @@
 """What a provider plugin implements: inputs come in, updates go out."""
 
+import os
 import re
 import shutil
 from abc import ABC, abstractmethod
@@ -11,6 +12,7 @@ from typing import Any, ClassVar
 
 import trio
 
+from hive.domain.agents.records import Clash
 from hive.domain.conversations.model import Outcome, Question, Usage
 from hive.errors import Failure
 from hive.runtime.accounts import Account, own_account
@@ -205,6 +207,16 @@ class Launch:
     """A folder to create for files of this conversation. It is the daemon's, and goes with it."""
     key: Callable[[], str | None] = lambda: None
     """The API key that Hive keeps for this provider, as it is now."""
+    workspace_servers: Mapping[str, Mapping[str, Any]] = field(default_factory=dict)
+    """Definitions as in .mcp.json. They may hold secrets, and their tools may ask."""
+    claim: Callable[[str], Awaitable[Clash | None]] | None = None
+    """Set for an agent, whose edits take file locks."""
+
+    async def claim_file(self, path: str) -> Clash | None:
+        """Call it before an edit. Gives what to do if another agent is editing that file."""
+        if self.claim is None or "\0" in path:
+            return None
+        return await self.claim(os.path.realpath(os.path.join(self.cwd, path)))
 
     def open(self, command: Sequence[str]) -> AbstractAsyncContextManager[JsonLines]:
         return json_lines(command, self.cwd, self.env, self.account)
@@ -252,6 +264,9 @@ class Provider(ABC):
     """Whether a prompt that starts with a slash is a command to it."""
     selects_mcp: ClassVar[bool] = False
     """Whether it follows `Launch.mcp_selection`."""
+    takes_workspace_servers: ClassVar[bool] = False
+    sign_in_files: ClassVar[Sequence[str]] = ()
+    """Under HOME. When one changes, an agent whose sign-in was refused tries again."""
     carrier: ClassVar[Carrier | None] = None
     """Without one, it is told the turns that other nodes ran from the transcript."""
 

@@ -27,6 +27,8 @@ class Providers:
         self._loaded: dict[str, Provider] = {}
         self._versions: dict[tuple[str, str], str | None] = {}
         self.reports = Reports()
+        self.signed_in: dict[str, bool] = {}
+        """As each provider's latest turn showed."""
 
     @cached_property
     def _entry_points(self) -> dict[str, "EntryPoint"]:

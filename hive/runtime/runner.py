@@ -5,11 +5,15 @@ import math
 import os
 import secrets
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 import trio
 
+from hive.domain.agents.locks import claim_file
+from hive.domain.agents.records import Clash
 from hive.domain.agents.sessions import end_session, speaker
+from hive.domain.callers import HIVE
 from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
 from hive.domain.conversations.model import Conversation, Turn, with_files
 from hive.domain.conversations.transcript import recap
@@ -150,10 +154,15 @@ class Runner:
                 launch = await self._services.carrying.bring(self.id, launch)
         await self._services.reminders.tell(self._engine, plugin, self.conversation, launch.cwd)
         self._cwd = launch.cwd
+        if conversation.agent:
+            launch = replace(launch, claim=self._claim)
         self._needs_recap, self._runs_commands = True, plugin.runs_commands
         self._inputs, inputs = trio.open_memory_channel[Input](math.inf)
         self.catch_up()
         await plugin.run(launch, inputs, self._emit)
+
+    async def _claim(self, path: str) -> Clash | None:
+        return await self._engine.submit(HIVE, partial(claim_file, self.id, path))
 
     async def _close(self, failure: BaseException | None) -> None:
         """The provider is gone: it failed, would not stop, or was idle for long enough."""
@@ -232,6 +241,9 @@ class Runner:
     async def _emit(self, update: Update) -> None:
         if isinstance(update, provider.Ended):
             self._signed_out = update.outcome == "signin"
+            if update.outcome in ("signin", "completed"):
+                signed_in = self._services.providers.signed_in
+                signed_in[self.conversation.in_force.provider] = not self._signed_out
         match update:
             case provider.Delta(text, thinking):
                 if self.conversation.running is None:

@@ -8,3 +8,12 @@ def add_usage(total: Usage, more: Usage) -> None:
     sums = cast(dict[str, Any], total)
     for name, value in more.items():
         sums[name] = value if name == "model" else sums.get(name, 0) + value
+
+
+def add_request(total: Usage, more: Usage) -> None:
+    """As `add_usage`, where `more` is known to be one request's."""
+    add_usage(total, more)
+    total["requests"] = total.get("requests", 0) + 1
+    if more:
+        cached = more.get("cacheReadTokens", 0) + more.get("cacheWriteTokens", 0)
+        total["contextTokens"] = more.get("inputTokens", 0) + cached

@@ -20,7 +20,7 @@ FORWARDED = b"\0forwarded"
 
 # Below these, a change needs the workspace's folder, agents or rules, and so its home.
 _OF_A_WORKSPACE = ("/v1/projects", "/v1/lanes", "/v1/shared", "/v1/progress")
-_ONLY_THE_HOME_KNOWS = ("/worktrees", "/v1/progress", "/v1/progress/{id}")
+_ONLY_THE_HOME_KNOWS = ("/v1/mcp", "/worktrees", "/v1/progress", "/v1/progress/{id}")
 
 
 def require_home(call: Call, route: Route) -> None:

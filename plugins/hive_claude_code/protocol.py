@@ -25,6 +25,7 @@ from hive.plugin import (
     Withdrawn,
 )
 from hive_claude_code.inventory import GREETINGS, Inventory
+from hive_claude_code.metering import Meter
 
 Message = dict[str, Any]
 
@@ -44,6 +45,7 @@ class Protocol:
         self._in_turn = False
         self._asked: dict[str, Asked] = {}
         self._refused_sign_ins = 0
+        self._meter = Meter()
 
     def send(self, given: Input) -> Iterator[Update | Message]:
         """Messages for Claude Code, and updates for Hive."""
@@ -55,7 +57,7 @@ class Protocol:
             verdict = self._verdict(given)
             # Before the answer, which may begin a real turn.
             yield from self._end_of_asking()
-            yield _response(given.ask, response=verdict)
+            yield response(given.ask, response=verdict)
         elif self._in_turn:
             yield control("interrupt")
         else:
@@ -64,6 +66,7 @@ class Protocol:
 
     def receive(self, message: Message) -> Iterator[Update | Message]:
         """Updates for Hive, and messages to send straight back."""
+        self._meter.note(message)
         match message:
             case {"type": "control_response", "response": {"request_id": str(answered)}}:
                 yield from self._reply(answered, message["response"].get("response") or {})
@@ -138,7 +141,7 @@ class Protocol:
                 asked = given.get("questions", []) if tool == "AskUserQuestion" else []
                 self._asked[ask] = Asked(ask, tool, given, [_question(each) for each in asked])
                 return self._asked[ask]
-        return _response(ask, subtype="error", error="Hive does not handle this request.")
+        return response(ask, subtype="error", error="Hive does not handle this request.")
 
     def _verdict(self, answer: Answer) -> Message:
         asked = self._asked.pop(answer.ask, None)
@@ -175,6 +178,7 @@ class Protocol:
             cacheReadTokens=used.get("cache_read_input_tokens", 0),
             cacheWriteTokens=used.get("cache_creation_input_tokens", 0),
         )
+        usage.update(self._meter.take(result, self._model))
         # total_cost_usd runs on across turns and resumes.
         if by_model := result.get("model_usage_since_last_result"):
             usage["costUsd"] = sum(each.get("costUSD", 0) for each in by_model.values())
@@ -194,9 +198,9 @@ def control(subtype: str, request_id: str | None = None) -> Message:
     return {"type": "control_request", "request_id": request_id, "request": {"subtype": subtype}}
 
 
-def _response(request_id: str, **fields: Any) -> Message:
-    response = {"subtype": "success", "request_id": request_id, **fields}
-    return {"type": "control_response", "response": response}
+def response(request_id: str, **fields: Any) -> Message:
+    body = {"subtype": "success", "request_id": request_id, **fields}
+    return {"type": "control_response", "response": body}
 
 
 def _output(block: object) -> Update | None:

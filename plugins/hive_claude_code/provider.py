@@ -8,9 +8,10 @@ import orjson
 import trio
 
 from hive.plugin import Emit, Input, JsonLines, Launch, Named, Provider, Ready, Update
+from hive_claude_code import locks
 from hive_claude_code.carrier import SessionFile
 from hive_claude_code.inventory import GREETINGS, Inventory
-from hive_claude_code.protocol import Message, Protocol, control
+from hive_claude_code.protocol import Message, Protocol, control, response
 from hive_claude_code.servers import gather
 
 _SERVER_POLL_SECONDS = 1
@@ -44,11 +45,13 @@ class ClaudeCode(Provider):
     }
     runs_commands = True
     selects_mcp = True
+    takes_workspace_servers = True
+    sign_in_files = (".claude/.credentials.json",)
     carrier = SessionFile()
 
     async def run(self, launch: Launch, inputs: trio.abc.ReceiveChannel[Input], emit: Emit) -> None:
         config = f"{launch.env.get('CLAUDE_CONFIG_DIR') or launch.account.home}/.claude.json"
-        choice = (launch.trusted, launch.mcp_selection)
+        choice = (launch.trusted, launch.mcp_selection, dict(launch.workspace_servers))
         servers = await launch.account.do(gather, config, launch.cwd, *choice)
         inventory = Inventory(servers["sources"], launch.mcp_selection, launch.trusted)
         if not launch.trusted:
@@ -64,11 +67,15 @@ class ClaudeCode(Provider):
                 await emit(update)
 
             async with launch.open(command_line(launch, servers["file"])) as process:
-                await _converse(process, inventory, inputs, tell)
+                await _converse(launch, process, inventory, inputs, tell)
 
 
 async def _converse(
-    process: JsonLines, inventory: Inventory, inputs: trio.abc.ReceiveChannel[Input], emit: Emit
+    launch: Launch,
+    process: JsonLines,
+    inventory: Inventory,
+    inputs: trio.abc.ReceiveChannel[Input],
+    emit: Emit,
 ) -> None:
     protocol = Protocol(inventory)
 
@@ -77,7 +84,10 @@ async def _converse(
             await (process.send(outcome) if isinstance(outcome, dict) else emit(outcome))
 
     async def feed() -> None:
-        await deliver(control(each, each) for each in GREETINGS)
+        greetings = {each: control(each, each) for each in GREETINGS}
+        if launch.claim:
+            greetings["initialize"]["request"]["hooks"] = locks.HOOKS
+        await deliver(greetings.values())
         async for given in inputs:
             await deliver(protocol.send(given))
 
@@ -91,7 +101,12 @@ async def _converse(
         nursery.start_soon(feed)
         nursery.start_soon(watch_servers)
         while True:
-            await deliver(protocol.receive(await process.receive()))
+            match message := await process.receive():
+                case {"request": {"subtype": "hook_callback", "input": {"tool_input": dict(edit)}}}:
+                    verdict = await locks.verdict(launch, edit)
+                    await process.send(response(message["request_id"], response=verdict))
+                case _:
+                    await deliver(protocol.receive(message))
 
 
 def command_line(launch: Launch, servers_file: str | None = None) -> list[str]:

@@ -15,7 +15,13 @@ class Servers(TypedDict):
     """For `--mcp-config`, since a command line would show their credentials to every account."""
 
 
-def gather(config: str, cwd: str, trusted: bool, selection: Sequence[str] | None) -> Servers:
+def gather(
+    config: str,
+    cwd: str,
+    trusted: bool,
+    selection: Sequence[str] | None,
+    workspace: dict[str, Any] | None = None,
+) -> Servers:
     """For `Account.do`. It writes a file for those that Claude Code would not load by itself."""
     places = [Path(cwd).resolve(), *Path(cwd).resolve().parents]
     top = next((up for up, each in enumerate(places) if os.path.exists(each / ".git")), 0)
@@ -34,6 +40,8 @@ def gather(config: str, cwd: str, trusted: bool, selection: Sequence[str] | None
             # Shutting out the folder's settings also shuts out the user's own servers for it.
             if (source == "local" and not trusted) if selection is None else name in selection:
                 handed[name] = definition
+    handed |= workspace or {}
+    sources |= dict.fromkeys(workspace or (), "workspace")
     if not handed:
         return Servers(sources=sources, file=None)
     descriptor, file = tempfile.mkstemp(".json", "hive-mcp-")

@@ -39,6 +39,8 @@ class _Rollout(FileCarrier):
 class Codex(Provider):
     name = "Codex"
     program = "codex"
+    takes_workspace_servers = True
+    sign_in_files = (".codex/auth.json",)
     tested = "0.177.4"
     modes: ClassVar[Mapping[str, str]] = {
         "default": "Ask before editing a file or running a command",
@@ -79,6 +81,12 @@ def command_line(launch: Launch) -> list[str]:
 def thread_options(launch: Launch) -> Json:
     policy, sandbox = _POLICIES[launch.mode or "default"]
     config: Json = {"features.default_mode_request_user_input": True}
+    for name, defined in launch.workspace_servers.items():
+        config[f"mcp_servers.{name}"] = {
+            "http_headers" if key == "headers" else key: value
+            for key, value in defined.items()
+            if key != "type"
+        }
     for each in launch.mcp_servers:
         config[f"mcp_servers.{each.name}"] = {
             "command": each.command,

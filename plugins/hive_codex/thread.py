@@ -27,7 +27,7 @@ from hive.plugin import (
     Update,
     Usage,
     Withdrawn,
-    add_usage,
+    add_request,
 )
 from hive_codex import messages
 from hive_codex.messages import Json
@@ -188,7 +188,9 @@ class Thread:
             for update in messages.completed(params["item"]):
                 await self._output(turn, update)
         elif method == "thread/tokenUsage/updated":
-            add_usage(turn.usage, messages.usage(params["tokenUsage"]["last"]))
+            add_request(turn.usage, messages.usage(params["tokenUsage"]["last"]))
+            if window := params["tokenUsage"].get("modelContextWindow"):
+                turn.usage["contextWindow"] = window
         elif method == "error" and params.get("willRetry"):
             self._retrying(turn, messages.failure(params["error"]))
         elif method == "turn/completed":

@@ -15,7 +15,7 @@ from hive.plugin import (
     ToolFinished,
     TurnProvider,
     Usage,
-    add_usage,
+    add_request,
     parse_object,
 )
 from hive_openrouter import api, files, tools
@@ -116,7 +116,7 @@ class Loop(TurnProvider):
                 self._history.add({"role": "assistant", "content": completion.text})
             raise
         finally:
-            add_usage(usage, completion.usage)
+            add_request(usage, completion.usage)
         if (message := completion.message())["content"] or "tool_calls" in message:
             self._history.add(_acceptable(message))
             await self._confirm(dialogue)
@@ -145,11 +145,18 @@ class Loop(TurnProvider):
         if name not in self._own:
             raise Failure(f'There is no tool "{name}" in {self._mode} mode.')
         tool = self._own[name].given(given)
-        if isinstance(tool, tools.Run) and self._mode != "auto":
+        edits = isinstance(tool, tools.Write | tools.Edit)
+        clash = await dialogue.launch.claim_file(given["path"]) if edits else None
+        if clash and clash.action == "block":
+            raise Failure(clash.reason)
+        if (isinstance(tool, tools.Run) and self._mode != "auto") or (
+            clash and clash.action == "ask"
+        ):
             answer = await dialogue.ask(name, given)
             if not answer.allowed:
                 raise Failure(f"The user denied this. {answer.message or ''}".strip())
-        return await tool.use(dialogue.launch)
+        output = await tool.use(dialogue.launch)
+        return f"{output}\n{clash.reason}" if clash else output
 
     def _redacted(self, text: str) -> str:
         """A server's error or a command's output may quote the key."""

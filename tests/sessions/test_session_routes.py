@@ -134,3 +134,20 @@ async def test_a_viewer_only_reads_and_revoking_ends_its_stream(team, autojump_c
     await viewer.get("/status", 401)
     await team.user.post("/viewers", name="Apiary")
     await viewer.get("/status", 401)
+
+
+async def test_which_mcp_servers_are_on(team):
+    (folder := team.world.folder / ".hive/mcp").mkdir(parents=True)
+    (folder / "docs.json").write_text('{"command": "x", "env": {"KEY": "secret"}}')
+    (folder / "torn.json").write_text("{")
+    await team.user.patch("/settings/workspace.mcpEnabled", value="docs, torn")
+    await team.user.patch("/settings/project.mcpDisabled", value="torn", project="web")
+    docs, torn = await team.script.get("/mcp")
+    assert docs == {"name": "docs", "description": "", "globallyEnabled": True, "error": None}
+    assert "JSON" in torn["error"]
+    await team.user.post(f"{WEB}/agents", name="A", provider="script")
+    await team.user.post(f"{WEB}/agents", name="B", provider="script", mcpServers=[])
+    project = await team.script.get(WEB)
+    assert project["mcp"] == {"available": ["docs", "torn"], "on": ["docs"]}
+    chosen = [(each["mcpChoice"], each["mcpServers"]) for each in project["agents"]]
+    assert chosen == [("all", ["docs"]), ("only", [])]

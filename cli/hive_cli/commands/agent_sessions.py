@@ -102,5 +102,19 @@ def usage(
     hive.out.reply(hive.api.get(route, agent=name, sessionId=session), render)
 
 
+@command(app)
+def mcp(
+    hive: Invocation,
+    name: str,
+    servers: Annotated[list[str] | None, typer.Argument(help="Default: all that are on.")] = None,
+    project: ProjectOption = None,
+    none: Annotated[bool, typer.Option("--none", help="Only Hive's own server.")] = False,
+) -> None:
+    """Choose which of its project's MCP servers an agent gets, from its next start."""
+    body = {"mcpServers": [] if none else servers or ["*"]}
+    reply = hive.api.patch(agent_path(project, name), body)
+    hive.out.reply(reply, lambda agent: hive.out.line(f"Changed {agent['name']}."))
+
+
 def _cost(used: Any) -> str:
     return "" if used["costUsd"] is None else f"{'~' * used['costEstimated']}${used['costUsd']:.2f}"

@@ -33,6 +33,15 @@ class AgentConfigured(WorkspaceEvent):
         agent.model, agent.mode = self.model, self.mode
 
 
+@event("agent.servers_chosen")
+class ServersChosen(WorkspaceEvent):
+    agent: str
+    servers: list[str] | None
+
+    def apply(self, workspace: Workspace, record: Record) -> None:
+        workspace.agents[self.agent].mcp_servers = self.servers
+
+
 @event("agent.removed")
 class AgentRemoved(WorkspaceEvent):
     agent: str

@@ -1,12 +1,11 @@
 """File locks: an agent claims each file that it edits, until its turn ends."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from functools import partial
 from os.path import relpath
-from typing import Literal
 
 from hive.domain.agents.model import Agent
+from hive.domain.agents.records import Clash
 from hive.domain.agents.sessions import speaker
 from hive.domain.agents.views import agent_folder
 from hive.domain.settings.values import Settings
@@ -18,14 +17,6 @@ from hive.log.events import Record, event
 from hive.times import millis
 
 _HELD_MILLIS = 15 * 60_000
-
-
-@dataclass(frozen=True, slots=True)
-class Clash:
-    """Another agent holds the file."""
-
-    action: Literal["block", "ask", "warn"]
-    reason: str
 
 
 @event("session.file_claimed")

@@ -48,6 +48,8 @@ class Agent:
     last_external: bool | None = None
     """Whether its latest session was under `hive agents exec`; None before its first."""
     worktree: Worktree | None = None
+    mcp_servers: list[str] | None = None
+    """Of its project's MCP servers, only these. None means all."""
 
     @property
     def external(self) -> bool:

@@ -1,6 +1,7 @@
 """What a workspace keeps about its sessions, beside their conversations."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(slots=True)
@@ -25,3 +26,11 @@ class Handover:
     began: int
     """The workspace's revision."""
     due: int
+
+
+@dataclass(frozen=True, slots=True)
+class Clash:
+    """Another agent holds the file."""
+
+    action: Literal["block", "ask", "warn"]
+    reason: str

@@ -3,9 +3,9 @@
 from itertools import count
 from typing import Annotated
 
-from pydantic import StringConstraints
+from pydantic import Field, StringConstraints
 
-from hive.domain.agents.events import AgentAdded, AgentConfigured, AgentRemoved
+from hive.domain.agents.events import AgentAdded, AgentConfigured, AgentRemoved, ServersChosen
 from hive.domain.agents.model import Agent
 from hive.domain.agents.sessions import end_session, stop_reviews
 from hive.domain.agents.worktrees import WorktreeChoice
@@ -30,6 +30,7 @@ class AgentSettings(ProviderChoice, WorktreeChoice):
     """An empty model or mode goes back to the provider's own."""
 
     name: AgentName | None = None
+    mcp_servers: Annotated[list[AgentName], Field(max_length=100)] | None = None
 
 
 def new_agent_name(
@@ -54,6 +55,7 @@ def add_agent(
     name, agent = new_agent_name(tx.state, workspace, project, settings), tx.new_id("a", 8)
     model, mode = settings.model or None, settings.mode or None
     tx.emit(workspace.id, AgentAdded(agent, name, project, provider, model, mode))
+    _choose_servers(tx, workspace, workspace.agents[agent], settings)
     return agent
 
 
@@ -71,6 +73,16 @@ def configure_agent(
     mode = agent.mode if settings.mode is None and same_provider else settings.mode or None
     if (name, provider, model, mode) != (agent.name, agent.provider, agent.model, agent.mode):
         tx.emit(workspace.id, AgentConfigured(agent.id, name, provider, model, mode))
+    _choose_servers(tx, workspace, agent, settings)
+
+
+def _choose_servers(
+    tx: Transaction, workspace: Workspace, agent: Agent, settings: AgentSettings
+) -> None:
+    if (given := settings.mcp_servers) is not None:
+        servers = None if "*" in given else sorted(set(given))
+        if servers != agent.mcp_servers:
+            tx.emit(workspace.id, ServersChosen(agent.id, servers))
 
 
 def remove_agent(tx: Transaction, workspace: Workspace, agent: Agent, *, release: bool) -> None:

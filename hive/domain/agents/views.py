@@ -34,6 +34,8 @@ def agent_view(workspace: Workspace, agent: Agent, progress: ProgressOf) -> Json
         "lastSessionId": agent.conversation,
         "statusMessage": status_message(workspace, agent),
         "backgroundTasks": agent.background_tasks,
+        "reviewing": None,  # No provider tells Hive of an automatic review.
+        "mcpChoice": "all" if agent.mcp_servers is None else "only",
     }
     if watch := live_watch(workspace, agent):
         view["watching"] = watch_view(watch)

@@ -70,6 +70,30 @@ _SETTINGS = (
         for provider in ("claude-code", "codex", "copilot", "opencode", "openrouter")
     ),
     Setting(
+        "workspace.mcpEnabled",
+        "MCP servers on for all projects",
+        "Names of the servers in .hive/mcp, with commas.",
+        "",
+        restart="when an agent next starts",
+        sensitive=True,
+    ),
+    Setting(
+        "project.mcpEnabled",
+        "MCP servers turned on",
+        "Names of the workspace's servers to turn on in this project, with commas.",
+        "",
+        restart="when an agent next starts",
+        sensitive=True,
+    ),
+    Setting(
+        "project.mcpDisabled",
+        "MCP servers turned off",
+        "Names of the workspace's servers to turn off in this project, with commas.",
+        "",
+        restart="when an agent next starts",
+        sensitive=True,
+    ),
+    Setting(
         "agents.perProject",
         "Agents per project",
         "How many agents a project may have.",

@@ -35,6 +35,8 @@ async def status(call: Call) -> Json:
         "providers": [
             {"provider": row["id"], "found": row["installed"]}
             | {"version": row["version"], "problem": row["problem"]}
+            | {"source": "PATH" if row["version"] else None, "updateAvailable": None}
+            | {"loggedIn": node.providers.signed_in.get(row["id"])}
             for row in providers
         ],
         "workspace": {"name": own[0].name, "path": own[0].path} if len(own) == 1 else None,
@@ -52,7 +54,11 @@ async def status(call: Call) -> Json:
 async def list_providers(call: Call) -> list[Json]:
     """The providers, and whether each can run here."""
     providers = call.node.providers
-    return [await providers.describe(call.state, name) for name in providers.ids]
+    rows = [await providers.describe(call.state, name) for name in providers.ids]
+    unset: Json = {"enabled": True, "defaultModel": None, "efforts": [], "context200k": False}
+    for row in rows:
+        row["models"] = [{"value": m["name"], "label": m["name"]} | m for m in row["models"]]
+    return [unset | row for row in rows]
 
 
 @route("POST", "/v1/stop", USER_ONLY)

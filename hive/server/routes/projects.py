@@ -2,6 +2,7 @@ import os
 import shlex
 from typing import Literal
 
+from hive.domain.agents.model import Agent
 from hive.domain.agents.views import project_row, project_view
 from hive.domain.projects import decisions
 from hive.domain.projects.model import Project
@@ -9,6 +10,7 @@ from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.errors import Conflict
+from hive.runtime import workspace_servers
 from hive.runtime.folders import current_branch, existing_folder, is_repository
 from hive.server.call import Call, Json
 from hive.server.table import READERS, USER_ONLY, WRITERS, route
@@ -41,7 +43,7 @@ async def list_workspaces(call: Call) -> list[Json]:
 @route("GET", "/v1/workspace", READERS)
 async def read_workspace(call: Call) -> Json | None:
     """The request's workspace, or null when there is none."""
-    return _workspace(call.workspace) if call.state.workspaces else None
+    return _workspace(call, call.workspace) if call.state.workspaces else None
 
 
 @route("POST", "/v1/workspaces", USER_ONLY)
@@ -58,7 +60,7 @@ async def create_workspace(call: Call, request: Folder) -> Json:
         lambda tx: decisions.create_workspace(tx, path, is_repository=is_repository(path))
     )
     await call.node.project_finder.refresh()
-    return _workspace(call.state.workspaces[created])
+    return _workspace(call, call.state.workspaces[created])
 
 
 @route("GET", "/v1/projects", READERS)
@@ -133,15 +135,31 @@ async def _set_active(call: Call, active: bool) -> Json:
     return await read_project(call)
 
 
-def _workspace(workspace: Workspace) -> Json:
+def _workspace(call: Call, workspace: Workspace) -> Json:
     projects = [project.name for project in workspace.listed_projects()]
-    return {"name": workspace.name, "path": workspace.path, "projects": projects}
+    config = {"mcp": {"enabled": workspace_servers.on_for_all(call.state, workspace)}}
+    return {"name": workspace.name, "path": workspace.path, "projects": projects, "config": config}
 
 
 def _view(call: Call, workspace: Workspace, project: Project) -> Json:
-    return project_view(
+    view = project_view(
         workspace,
         project,
         current_branch(project.path) if call.state.hosts(workspace) else None,
         call.node.progress.of_agent,
+    )
+    mcp = workspace_servers.project_servers(call.state, workspace, project.id)
+    for row in view["agents"]:
+        row["mcpServers"] = workspace_servers.chosen_by(workspace.agents[row["id"]], mcp["on"])
+    view["settings"]["mcp"] = workspace_servers.project_choices(call.state, workspace, project.id)
+    stale = any(_restart_needed(call, each) for each in workspace.agents_of(project.id))
+    return view | {"mcp": mcp, "restartNeeded": stale}
+
+
+def _restart_needed(call: Call, agent: Agent) -> bool:
+    running = call.state.conversations.get(agent.conversation or "") if agent.session else None
+    return bool(
+        running
+        and not agent.external
+        and (running.model, running.mode) != (agent.model, agent.mode)
     )
