@@ -29,6 +29,8 @@ COMMANDS = {
     "notify": "notifications",
     "notifications": "notifications",
     "events": "events",
+    "metrics": "metrics",
+    "console": "console",
     "log": "log",
     "cluster": "cluster",
     "projects": "projects",

@@ -53,6 +53,10 @@ class Feed:
         engine.listen(self._committed, foreign=True)
         progress.on_change, notes.on_skills_change = self._progress_changed, self._skills_changed
 
+    @property
+    def readers(self) -> int:
+        return len(self._readers)
+
     async def serve(
         self, caller: Caller, send: Callable[[bytes], Awaitable[None]], allowed: Callable[[], bool]
     ) -> None:

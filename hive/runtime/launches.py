@@ -19,6 +19,7 @@ from hive.errors import Failure
 from hive.home import Home
 from hive.runtime.accounts import account_for, account_of, user_name
 from hive.runtime.assets import write_assets
+from hive.runtime.briefings import Briefings
 from hive.runtime.guests import settle
 from hive.runtime.keys import key_for
 from hive.runtime.provider import Launch, McpServer, Provider
@@ -33,6 +34,7 @@ class Launches:
     home: Home
     tokens: Tokens
     url: str
+    briefings: Briefings
 
     def agent_variables(self, workspace: Workspace, agent: Agent) -> dict[str, str]:
         assert agent.session is not None
@@ -83,6 +85,9 @@ class Launches:
                     "none, with `hive agents mcp NAME --none`."
                 )
             launch = replace(launch, workspace_servers=servers)
+        if launch.instructions and (found := speaker(state, conversation)):
+            briefed = await self.briefings.brief(*found, launch.instructions)
+            launch = replace(launch, instructions=briefed)
         launch = await settle(self.home, state.local.node, launch, create=not conversation.agent)
         await write_assets(state, name, plugin, launch.account)
         return launch

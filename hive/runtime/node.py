@@ -25,8 +25,10 @@ from hive.home import Home
 from hive.log.store import EventLog
 from hive.runtime.asset_replicas import keep_assets
 from hive.runtime.attachments import Attachments
+from hive.runtime.briefings import Briefings
 from hive.runtime.carrying import Carrying
 from hive.runtime.chat_context import ChatFiles
+from hive.runtime.console import Console
 from hive.runtime.conversations import Conversations
 from hive.runtime.external import ExternalSessions
 from hive.runtime.feed import Feed
@@ -35,6 +37,7 @@ from hive.runtime.followers import Followers
 from hive.runtime.hosting import Hosting, outside_counts
 from hive.runtime.lane_runs import LaneRuns
 from hive.runtime.launches import Launches
+from hive.runtime.metrics import Metrics
 from hive.runtime.notes import Notes
 from hive.runtime.notice_command import NoticeCommand
 from hive.runtime.notice_relay import NoticeRelay
@@ -70,7 +73,8 @@ class Node:
         self.stopping = trio.Event()
         self.tokens = Tokens(home)
         self.providers = Providers()
-        self.launches = Launches(home, self.tokens, url)
+        self.metrics, self.console = Metrics(engine, home.path / "metrics"), Console(engine)
+        self.launches = Launches(home, self.tokens, url, Briefings(self.metrics))
         self.project_finder = ProjectFinder(engine)
         self.external = ExternalSessions(engine, nursery)
         self.replicas = Replicas(engine, home, cluster, nursery)
@@ -91,6 +95,7 @@ class Node:
         SignIns(engine, home, self.providers, nursery)
         LaneRuns(engine, self.worktrees, self.stopping, nursery)
         nursery.start_soon(self.eraser.run)
+        nursery.start_soon(self.metrics.run)
         nursery.start_soon(keep_assets, engine, self.providers)
         nursery.start_soon(run_timers, engine)
         nursery.start_soon(keep_snapshots, engine, home)

@@ -259,6 +259,8 @@ class Provider(ABC):
     """Globs for the files in a folder that it ignores unless `Launch.trusted`."""
     assets: ClassVar[Mapping[str, str]] = {}
     """Where under HOME it loads a `subagent`, `skill` or `command` from, with `{name}`."""
+    local_skills: ClassVar[str | None] = None
+    """The folder in a project that it loads skills from."""
     runs_model: ClassVar[bool] = True
     runs_commands: ClassVar[bool] = False
     """Whether a prompt that starts with a slash is a command to it."""

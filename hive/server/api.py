@@ -22,6 +22,7 @@ from hive.server.call import Call
 from hive.server.forwarding import FORWARDED, answer_peer, forward, require_home
 from hive.server.http import ClientGone, Exchange, Response, Stream, error_response
 from hive.server.notices import with_notices
+from hive.server.observing import REPORTS, Observation, count_refusal
 from hive.server.table import USER_ONLY, Route, find_route
 
 _HEALTH = orjson.dumps({"ok": True, "app": "Hive", "version": __version__})
@@ -39,13 +40,17 @@ logger = logging.getLogger(__name__)
 async def answer(node: Node, exchange: Exchange) -> Response:
     path = exchange.target.partition("?")[0]
     if b"origin" in exchange.headers:
+        count_refusal(node, "origin")
         return error_response(403, "Requests from a browser (with an Origin header) are refused.")
     if exchange.method == "GET" and path.rstrip("/") == "/v1/health":
         return Response(200, _HEALTH)
     try:
         caller = authenticate(node, exchange.headers.get(b"authorization"))
     except HiveError as error:
+        count_refusal(node, "token")
         return error_response(error.status, str(error))
+    if path == REPORTS:  # No model reads this reply, so a notice in it would be lost.
+        return await _outcome(node, caller, exchange)
     return await with_notices(node, caller, partial(_outcome, node, caller, exchange))
 
 
@@ -54,8 +59,17 @@ def serve_peers(node: Node) -> None:
 
 
 async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:
+    seen = Observation(node, caller)
     try:
-        return await _handle(node, caller, exchange)
+        seen.response = await _guarded(node, caller, exchange, seen)
+        return seen.response
+    finally:
+        seen.end()
+
+
+async def _guarded(node: Node, caller: Caller, exchange: Exchange, seen: Observation) -> Response:
+    try:
+        return await _handle(node, caller, exchange, seen)
     except HiveError as error:
         return error_response(error.status, str(error), **error.details)
     except _CONNECTION_TROUBLE:
@@ -65,23 +79,25 @@ async def _outcome(node: Node, caller: Caller, exchange: Exchange) -> Response:
         return error_response(500, f"Unexpected fault. {node.home.daemon_output} has the details.")
 
 
-async def _handle(node: Node, caller: Caller, exchange: Exchange) -> Response:
+async def _handle(node: Node, caller: Caller, exchange: Exchange, seen: Observation) -> Response:
     path, _, query_text = exchange.target.partition("?")
     if caller.role == "viewer" and exchange.method != "GET":
         raise Forbidden("A viewer token can only read.")
     route, params = find_route(exchange.method, path)
+    seen.route = route
     if caller.role not in route.roles:
         who = _WHO.get(caller.role, f"a {caller.role}")
         whose = "only for the user" if route.roles == USER_ONLY else f"not for {who}"
         raise Forbidden(f"{route.method} {route.path} is {whose}.")
     body = await exchange.body()
+    seen.size = len(body)
     query = parse_qs(query_text) if query_text else {}
     arguments = [_request(route, route.request, body, query)] if route.request else []
     named = _header(exchange, b"x-hive-workspace") or query.get("workspace", [""])[-1]
     folder = _header(exchange, b"x-hive-folder")
     once, token = _repeatable(caller, exchange, named, body), exchange.headers[b"authorization"]
     call = Call(node, caller, params, named, folder, once, query, token)
-    call.forwarded = FORWARDED in exchange.headers
+    seen.call, call.forwarded = call, FORWARDED in exchange.headers
     call.may_queue = b"respond-async" in exchange.headers.get(b"prefer", b"").lower()
     await node.project_finder.refresh()
     work = partial(route.handler, call, *arguments)

@@ -72,6 +72,11 @@ class Call:
             self._workspace = found[0].id
         return self.state.workspaces[self._workspace]
 
+    @property
+    def settled_workspace(self) -> str | None:
+        """The id of the workspace, if the handler needed one."""
+        return self._workspace
+
     def workspaces(self) -> list[Workspace]:
         """The request's workspace, or all of them if nothing says which it is."""
         known = self.state.workspaces

@@ -8,6 +8,7 @@ from urllib.parse import quote
 
 from hive.cluster.calls import Answer, Pieces, RemoteRequest
 from hive.domain.callers import SCRIPT, USER, Caller
+from hive.domain.workspace import Workspace
 from hive.errors import Elsewhere, Unavailable
 from hive.runtime.node import Node
 from hive.server.call import Call
@@ -39,6 +40,13 @@ def require_home(call: Call, route: Route) -> None:
             call.project()
         if not state.hosts(workspace := call.workspace):
             raise Elsewhere(workspace.home, workspace.id)
+
+
+def home_workspace(call: Call) -> Workspace:
+    """The request's workspace, for a read of what only its home has."""
+    if not call.state.hosts(workspace := call.workspace):
+        raise Elsewhere(workspace.home, workspace.id)
+    return workspace
 
 
 async def forward(call: Call, exchange: Exchange, body: bytes, there: Elsewhere) -> Response:

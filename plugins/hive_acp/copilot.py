@@ -53,6 +53,7 @@ class Copilot(Provider):
         "bypassPermissions": "No checks at all",
     }
     folder_config = (".mcp.json", ".github/hooks/*.json")
+    local_skills = ".github/skills"
     assets: ClassVar[Mapping[str, str]] = {
         "subagent": ".copilot/agents/{name}.agent.md",
         "skill": ".copilot/skills/{name}/SKILL.md",

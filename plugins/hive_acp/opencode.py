@@ -76,6 +76,7 @@ class OpenCode(Provider):
         "plan": "Read only",
     }
     folder_config = ("opencode.json", "opencode.jsonc", ".opencode/*")
+    local_skills = ".opencode/skills"
     assets: ClassVar[Mapping[str, str]] = {
         "subagent": ".config/opencode/agents/{name}.md",
         "skill": ".config/opencode/skills/{name}/SKILL.md",

@@ -38,6 +38,7 @@ class ClaudeCode(Provider):
         ".claude/commands/*",
         ".claude/skills/*",
     )
+    local_skills = ".claude/skills"
     assets: ClassVar[Mapping[str, str]] = {
         "subagent": ".claude/agents/{name}.md",
         "skill": ".claude/skills/{name}/SKILL.md",

@@ -49,6 +49,7 @@ class Codex(Provider):
         "bypassPermissions": "No checks at all",
     }
     folder_config = (".codex/config.toml", ".codex/hooks.json", ".codex/rules/*")
+    local_skills = ".codex/skills"
     assets: ClassVar[Mapping[str, str]] = {"skill": ".codex/skills/{name}/SKILL.md"}
     carrier = _Rollout()
 

@@ -16,12 +16,16 @@ app = group("mcp", "Hive's MCP server, which every agent is given.", default="se
 @command(app, in_place=True)
 def serve(hive: Invocation) -> None:
     """Serve Hive's tools on stdin and stdout."""
+    from hive_cli.mcp.console import CONSOLE_TOOLS
     from hive_cli.mcp.server import serve_stdio  # The SDK takes half a second to import.
+    from hive_cli.mcp.tools import TOOLS
 
-    instructions = ""
+    tools, instructions = TOOLS, ""
     with suppress(HiveError):  # Each tool's reply will say what is wrong.
-        instructions = hive.api.read("/guidance")["text"]
-    serve_stdio(hive.api, instructions=instructions)
+        guidance = hive.api.read("/guidance")
+        instructions = guidance["text"]
+        tools = tools | CONSOLE_TOOLS if guidance["console"] else tools
+    serve_stdio(hive.api, tools=tools, instructions=instructions)
 
 
 @command(app, in_place=True)

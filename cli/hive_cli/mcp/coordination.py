@@ -111,11 +111,3 @@ def hive_lane(api: Client, arguments: Json) -> str:
                 orjson.loads(api.post(path("lanes", arguments["lane"], "end"), arguments))
             )
     raise Invalid("action is start, join, list, or end with a lane.")
-
-
-@tool(name=TEXT, project=TEXT)
-def hive_list_skills(api: Client, arguments: Json) -> str:
-    """List Hive's skills, or with name read one."""
-    if name := arguments.get("name"):
-        return str(api.read(path("skills", name))["content"])
-    return "\n".join(f"{each['name']}: {each['description']}" for each in api.read("/skills"))

@@ -10,7 +10,8 @@ from mcp.shared.exceptions import MCPError
 from hive import __version__
 from hive.errors import HiveError
 from hive_cli.client import Client
-from hive_cli.mcp import board, coordination, notes, projects  # noqa: F401 (they fill TOOLS)
+from hive_cli.mcp import board, coordination, notes, projects, skills  # noqa: F401 (they fill TOOLS)
+from hive_cli.mcp.measuring import Reporter
 from hive_cli.mcp.tools import LONGEST_REPLY, TOOLS, Tool
 
 
@@ -20,6 +21,8 @@ def serve_stdio(
     tools: dict[str, Tool] = TOOLS,
     instructions: str = "",
 ) -> None:
+    reporter = Reporter(api, tools.values())
+
     async def list_tools(context: Any, params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(
             tools=[
@@ -32,8 +35,12 @@ def serve_stdio(
         if params.name not in tools:
             raise MCPError(types.INVALID_PARAMS, f"Unknown tool: {params.name}")
         # Calls can overlap, and each has a notice of its own.
-        call = (tools[params.name], copy.copy(api), params.arguments or {})
-        return await trio.to_thread.run_sync(_call, *call, abandon_on_cancel=True)
+        arguments, began = params.arguments or {}, trio.current_time()
+        call = (tools[params.name], copy.copy(api), arguments)
+        text, failed = await trio.to_thread.run_sync(_call, *call, abandon_on_cancel=True)
+        reporter.called(params.name, arguments, text, not failed, trio.current_time() - began)
+        content = types.TextContent(type="text", text=text)
+        return types.CallToolResult(content=[content], is_error=failed)
 
     server: Server[Any] = Server(
         name,
@@ -44,13 +51,15 @@ def serve_stdio(
     )
 
     async def serve() -> None:
-        async with stdio_server() as (incoming, outgoing):
+        async with stdio_server() as (incoming, outgoing), trio.open_nursery() as nursery:
+            nursery.start_soon(reporter.run)
             await server.run(incoming, outgoing, server.create_initialization_options())
+            nursery.cancel_scope.cancel()
 
     trio.run(serve)
 
 
-def _call(tool: Tool, api: Client, arguments: dict[str, Any]) -> types.CallToolResult:
+def _call(tool: Tool, api: Client, arguments: dict[str, Any]) -> tuple[str, bool]:
     try:
         text, failed = tool.call(api, arguments), False
     except HiveError as error:
@@ -59,6 +68,4 @@ def _call(tool: Tool, api: Client, arguments: dict[str, Any]) -> types.CallToolR
     if len(text) + len(notice) > LONGEST_REPLY:
         ending = f"\n[Cut: the whole reply has {len(text)} characters. Ask for less.]"
         text = text[: LONGEST_REPLY - len(notice) - len(ending)] + ending
-    return types.CallToolResult(
-        content=[types.TextContent(type="text", text=text + notice)], is_error=failed
-    )
+    return text + notice, failed

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 from hive.errors import Invalid
@@ -49,17 +50,27 @@ class Tool:
 TOOLS: dict[str, Tool] = {}
 
 
-def tool(required: Json | None = None, /, **optional: Json) -> Callable[[Run], Run]:
+def _declare(
+    tools: dict[str, Tool], required: Json | None = None, /, **optional: Json
+) -> Callable[[Run], Run]:
     """The function's name and docstring are the tool's."""
 
     def register(run: Run) -> Run:
         schema: Json = {"type": "object", "properties": (required or {}) | optional}
         if required:
             schema["required"] = list(required)
-        TOOLS[run.__name__] = Tool(run.__name__, " ".join((run.__doc__ or "").split()), schema, run)
+        tools[run.__name__] = Tool(run.__name__, " ".join((run.__doc__ or "").split()), schema, run)
         return run
 
     return register
+
+
+def tools_of(tools: dict[str, Tool]) -> Callable[..., Callable[[Run], Run]]:
+    """The decorator that adds a tool to those."""
+    return partial(_declare, tools)
+
+
+tool = tools_of(TOOLS)
 
 
 def fitting(parts: list[str], room: int = ROOM) -> list[str]:

@@ -5,7 +5,7 @@ from hive.domain.progress.runs import progress_hint
 from hive.domain.state import State
 from hive.domain.workspace import Workspace
 
-_CONTRACT = """\
+CONTRACT = """\
 You are an agent in Hive. The task board, shared notes, handovers and other projects are Hive's: \
 reach them with the hive tools, never by searching the file system. You see your project's cards.
 Move a card to doing before you work on it, and to review when you finish, with a comment whose \
@@ -19,5 +19,5 @@ card-loop (a builder and a reviewer), merge-ready, handover, pick-up."""
 
 
 def guidance(state: State, workspace: Workspace, project: str | None) -> str:
-    lines = (_CONTRACT, progress_hint(state), project and handover_hint(workspace, project))
+    lines = (CONTRACT, progress_hint(state), project and handover_hint(workspace, project))
     return "\n".join(filter(None, lines))

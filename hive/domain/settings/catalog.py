@@ -94,6 +94,20 @@ _SETTINGS = (
         sensitive=True,
     ),
     Setting(
+        "agentApi.devConsole",
+        "Let agents read the developer console",
+        "Let agents and scripts read what an open `hive console` has captured, redacted.",
+        False,
+        restart="when an agent next starts, for its hive_console tool",
+        sensitive=True,
+    ),
+    Setting(
+        "sessions.recordPerformance",
+        "Record performance metrics",
+        "Count requests, tool calls and launches for `hive metrics`, and keep them for 30 days.",
+        True,
+    ),
+    Setting(
         "agents.perProject",
         "Agents per project",
         "How many agents a project may have.",

@@ -4,6 +4,7 @@ from hive import __version__
 from hive.domain.agents.views import live_state
 from hive.domain.requests import Request
 from hive.errors import Conflict
+from hive.runtime.briefings import guidance_state
 from hive.server.call import Call, Json
 from hive.server.table import READERS, USER_ONLY, route
 
@@ -18,12 +19,15 @@ class Stop(Request):
 async def status(call: Call) -> Json:
     """What is running, and who the caller is to it."""
     providers = await list_providers(call)
+    hosted = [each.path for each in call.workspaces() if call.state.hosts(each)]
+    guidance = await guidance_state(hosted[0] if len(hosted) == 1 else None)
     node, state, own = call.node, call.state, call.workspaces()
     visible = own if call.caller.workspace else list(state.workspaces.values())
     return {
         "app": {"name": "Hive", "version": __version__},
         "api": {"version": API_VERSION},
         "caller": _caller(call),
+        "guidance": guidance,
         "node": {
             "id": state.local.node,
             "home": str(node.home.path),

@@ -148,6 +148,9 @@ def _view(call: Call, workspace: Workspace, project: Project) -> Json:
         current_branch(project.path) if call.state.hosts(workspace) else None,
         call.node.progress.of_agent,
     )
+    for shown in view["agents"]:
+        if launched := call.node.launches.briefings.launched(workspace.agents[shown["id"]]):
+            shown["launched"] = launched
     mcp = workspace_servers.project_servers(call.state, workspace, project.id)
     for row in view["agents"]:
         row["mcpServers"] = workspace_servers.chosen_by(workspace.agents[row["id"]], mcp["on"])
