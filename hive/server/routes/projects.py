@@ -148,12 +148,12 @@ def _view(call: Call, workspace: Workspace, project: Project) -> Json:
         current_branch(project.path) if call.state.hosts(workspace) else None,
         call.node.progress.of_agent,
     )
-    for shown in view["agents"]:
-        if launched := call.node.launches.briefings.launched(workspace.agents[shown["id"]]):
-            shown["launched"] = launched
     mcp = workspace_servers.project_servers(call.state, workspace, project.id)
     for row in view["agents"]:
-        row["mcpServers"] = workspace_servers.chosen_by(workspace.agents[row["id"]], mcp["on"])
+        agent = workspace.agents[row["id"]]
+        row["mcpServers"] = workspace_servers.chosen_by(agent, mcp["on"])
+        if launched := call.node.launches.briefings.launched(agent):
+            row["launched"] = launched
     view["settings"]["mcp"] = workspace_servers.project_choices(call.state, workspace, project.id)
     stale = any(_restart_needed(call, each) for each in workspace.agents_of(project.id))
     return view | {"mcp": mcp, "restartNeeded": stale}
