@@ -21,6 +21,7 @@ IDENTITY_VARIABLES = frozenset(
         "HIVE_AGENT",
         "HIVE_AGENT_ID",
         "HIVE_ASSISTANT_CONTROL",
+        "HIVE_ASSISTANT_SETTINGS",
         "HIVE_PROGRESS_WRAPPED",
         "HIVE_PROJECT",
         "HIVE_PROJECT_PATH",

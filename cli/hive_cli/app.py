@@ -17,6 +17,7 @@ COMMANDS = {
     "demo": "demo",
     "tasks": "tasks",
     "agents": "agents",
+    "assistant": "assistant",
     "lanes": "lanes",
     "chat": "chat",
     "ask": "ask",

@@ -25,6 +25,11 @@ class Caller:
         return self.id if self.role == "agent" else None
 
     @property
+    def reader(self) -> str | None:
+        """The id of whoever has a session, an inbox and a watch: an agent or the Assistant."""
+        return self.id if self.role in ("agent", "assistant") else None
+
+    @property
     def key(self) -> str:
         return self.id or self.role
 

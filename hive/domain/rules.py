@@ -9,6 +9,7 @@ from pathlib import Path
 from hive.domain import coordination
 from hive.domain.agents import handing_over, locks, sessions, usage
 from hive.domain.agents.events import AgentRemoved, SessionEnded, StatusChanged
+from hive.domain.assistant import reactions as assistant
 from hive.domain.board.bulk import archive_timer
 from hive.domain.conversations import events as conversation
 from hive.domain.conversations.completion import notify_of_chat
@@ -43,6 +44,7 @@ _REACTIONS: tuple[tuple[Reaction, tuple[type[Event], ...]], ...] = (
             conversation.ApprovalWithdrawn,
         ),
     ),
+    *assistant.REACTIONS,
     *coordination.REACTIONS,
     (announce, (StatusChanged, SessionEnded)),
     (handing_over.carry_on, (NoteWritten, StatusChanged, SessionEnded, AgentRemoved)),

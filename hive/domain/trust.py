@@ -44,5 +44,5 @@ def deciding_folder(state: State, conversation: Conversation) -> str:
     """The folder whose trust counts. A project's covers its agents' worktrees."""
     if conversation.agent:
         workspace = state.workspaces[conversation.workspace or ""]
-        return workspace.projects[conversation.project or ""].path
+        return workspace.folder_of(conversation.project)
     return folder_path(state, conversation.folder) or ""

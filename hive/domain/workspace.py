@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 
 from hive.domain.agents.model import Agent
 from hive.domain.agents.records import Handover, SessionRecord
+from hive.domain.assistant.model import Assistance
 from hive.domain.board.model import Board
 from hive.domain.cluster.model import PendingRequest
 from hive.domain.deliveries.model import Mail
@@ -42,11 +43,19 @@ class Workspace:
     mail: Mail = field(default_factory=Mail)
     lanes: Lanes = field(default_factory=Lanes)
     merge_slots: MergeSlots = field(default_factory=MergeSlots)
+    assistance: Assistance = field(default_factory=Assistance)
     requests: dict[str, PendingRequest] = field(default_factory=dict)
     """Other nodes' changes that its home has yet to decide."""
     repeated: set[str] = field(default_factory=set)
     """The events outside its history whose changes have been made again."""
     settings: dict[str, Value] = field(default_factory=dict)
+
+    @property
+    def assistant(self) -> Agent | None:
+        return self.agents.get(self.assistance.agent or "")
+
+    def folder_of(self, project: str | None) -> str:
+        return self.projects[project].path if project else self.path
 
     def listed_projects(self) -> list[Project]:
         listed = (project for project in self.projects.values() if not project.removed)
@@ -93,6 +102,8 @@ class Workspace:
         return agents[0]
 
     def signature(self, agent: Agent) -> str:
+        if agent.is_assistant:
+            return agent.name
         return f"{agent.name} ({self.project_name(agent.project)})"
 
 

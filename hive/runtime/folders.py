@@ -10,13 +10,20 @@ from hive.domain.projects.model import Project
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.engine.engine import Engine
-from hive.errors import Elsewhere, Invalid, NotSaved
+from hive.errors import Conflict, Elsewhere, Invalid, NotSaved
 
 
 def real_path(given: str) -> str:
     if not os.path.isabs(given) or "\0" in given:
         raise Invalid(f'"{given}" is not an absolute path.')
     return os.path.realpath(given)
+
+
+def create_folder(path: str) -> None:
+    try:
+        os.mkdir(path)
+    except OSError as error:
+        raise Conflict(f"Can't create {path}: {error.strerror}.") from error
 
 
 def existing_folder(given: str) -> str:

@@ -8,6 +8,8 @@ from hive.domain.agents.guidance import guidance
 from hive.domain.agents.model import Agent
 from hive.domain.agents.sessions import speaker
 from hive.domain.agents.views import agent_folder
+from hive.domain.assistant import control
+from hive.domain.assistant.sessions import assistant_guidance
 from hive.domain.conversations import context
 from hive.domain.conversations.folders import folder_path
 from hive.domain.conversations.model import Conversation
@@ -38,17 +40,18 @@ class Launches:
 
     def agent_variables(self, workspace: Workspace, agent: Agent) -> dict[str, str]:
         assert agent.session is not None
-        project, run = workspace.projects[agent.project], agent.session.run
+        run = agent.session.run
         variables = self._variables(
             agent.id, run, self.tokens.for_launch(workspace.id, agent.id, run)
         )
         if agent.session.conversation:
             variables["HIVE_SESSION_ID"] = agent.session.conversation
+        if not agent.is_assistant:
+            project = workspace.projects[agent.project]
+            variables |= {"HIVE_PROJECT": project.name, "HIVE_PROJECT_PATH": project.path}
         return variables | {
             "HIVE_AGENT": agent.name,
             "HIVE_AGENT_ID": agent.id,
-            "HIVE_PROJECT": project.name,
-            "HIVE_PROJECT_PATH": project.path,
             "HIVE_PROVIDER": agent.provider,
             "HIVE_WORKSPACE": workspace.path,
         }
@@ -71,6 +74,7 @@ class Launches:
             folder_path(state, conversation.folder),
             bool(conversation.attachments),
             conversation.ended_elsewhere,
+            conversation.agent and not conversation.project and _assistant_variables(state),
         )
 
     async def prepare(
@@ -98,7 +102,11 @@ class Launches:
         instructions = None
         if found := speaker(state, conversation):
             cwd, variables = agent_folder(*found), self.agent_variables(*found)
-            if Settings(state).on("agentApi.provideHiveMcp"):
+            if found[1].is_assistant:
+                variables |= _assistant_variables(state)
+                servers = (self._server("hive", variables, "mcp"),)
+                instructions = assistant_guidance(state)
+            elif Settings(state).on("agentApi.provideHiveMcp"):
                 servers = (self._server("hive", variables, "mcp"),)
                 instructions = guidance(state, found[0], conversation.project)
         else:
@@ -143,3 +151,12 @@ class Launches:
     def _server(self, name: str, variables: dict[str, str], *args: str) -> McpServer:
         public = {key: value for key, value in variables.items() if key != "HIVE_API_TOKEN"}
         return McpServer(name, str(self.home.programs / "hive"), args, public)
+
+
+def _assistant_variables(state: State) -> dict[str, str]:
+    """They choose the tools that it is offered."""
+    return {
+        "HIVE_ROLE": "assistant",
+        "HIVE_ASSISTANT_CONTROL": control.level(state),
+        "HIVE_ASSISTANT_SETTINGS": "on" if control.may_change_settings(state) else "off",
+    }

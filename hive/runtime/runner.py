@@ -15,7 +15,7 @@ from hive.domain.agents.records import Clash
 from hive.domain.agents.sessions import end_session, speaker
 from hive.domain.callers import HIVE
 from hive.domain.conversations.events import ApprovalAnswered, BecameResumable
-from hive.domain.conversations.model import Conversation, Turn, with_files
+from hive.domain.conversations.model import HIVE_ASKS, Conversation, Turn, with_files
 from hive.domain.conversations.transcript import recap
 from hive.domain.conversations.unseen import missed_turns
 from hive.domain.settings.values import Settings
@@ -104,7 +104,8 @@ class Runner:
         return start.problem
 
     def committed(self, record: Record) -> None:
-        if isinstance(event := record.event, ApprovalAnswered) and self._inputs:
+        event = record.event
+        if isinstance(event, ApprovalAnswered) and event.ask != HIVE_ASKS and self._inputs:
             answer = provider.Answer(event.ask, event.allowed, event.message, event.answers)
             self._inputs.send_nowait(answer)
         self.catch_up()

@@ -12,11 +12,13 @@ import trio
 
 import hive.server.routes  # noqa: F401 (fills the route table)
 from hive import __version__
+from hive.domain.assistant.attempts import Attempt
 from hive.domain.callers import Caller
 from hive.domain.requests import Request, from_json, from_query
 from hive.engine.writer import Repeatable
 from hive.errors import Elsewhere, Forbidden, HiveError, Invalid, Queued
 from hive.runtime.node import Node
+from hive.server.assistant_control import under_control
 from hive.server.auth import authenticate
 from hive.server.call import Call
 from hive.server.forwarding import FORWARDED, answer_peer, forward, require_home
@@ -80,10 +82,9 @@ async def _guarded(node: Node, caller: Caller, exchange: Exchange, seen: Observa
 
 
 async def _handle(node: Node, caller: Caller, exchange: Exchange, seen: Observation) -> Response:
-    path, _, query_text = exchange.target.partition("?")
     if caller.role == "viewer" and exchange.method != "GET":
         raise Forbidden("A viewer token can only read.")
-    route, params = find_route(exchange.method, path)
+    route, params = find_route(exchange.method, exchange.target.partition("?")[0])
     seen.route = route
     if caller.role not in route.roles:
         who = _WHO.get(caller.role, f"a {caller.role}")
@@ -91,12 +92,29 @@ async def _handle(node: Node, caller: Caller, exchange: Exchange, seen: Observat
         raise Forbidden(f"{route.method} {route.path} is {whose}.")
     body = await exchange.body()
     seen.size = len(body)
+    serve = partial(_serve, node, caller, exchange, seen, route, params, body)
+    if caller.role == "assistant":
+        return await under_control(node, caller, route, params, body, serve)
+    return await serve(None)
+
+
+async def _serve(
+    node: Node,
+    caller: Caller,
+    exchange: Exchange,
+    seen: Observation,
+    route: Route,
+    params: dict[str, str],
+    body: bytes,
+    attempt: Attempt | None,
+) -> Response:
+    query_text = exchange.target.partition("?")[2]
     query = parse_qs(query_text) if query_text else {}
     arguments = [_request(route, route.request, body, query)] if route.request else []
     named = _header(exchange, b"x-hive-workspace") or query.get("workspace", [""])[-1]
     folder = _header(exchange, b"x-hive-folder")
     once, token = _repeatable(caller, exchange, named, body), exchange.headers[b"authorization"]
-    call = Call(node, caller, params, named, folder, once, query, token)
+    call = Call(node, caller, params, named, folder, once, query, token, attempt=attempt)
     seen.call, call.forwarded = call, FORWARDED in exchange.headers
     call.may_queue = b"respond-async" in exchange.headers.get(b"prefer", b"").lower()
     await node.project_finder.refresh()

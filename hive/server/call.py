@@ -2,11 +2,12 @@
 
 import os
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 from hive.domain.agents.model import Agent
 from hive.domain.agents.sessions import running
+from hive.domain.assistant.attempts import Attempt
 from hive.domain.board.access import chosen_project
 from hive.domain.callers import Caller
 from hive.domain.projects.model import Project
@@ -46,6 +47,8 @@ class Call:
     """Another node sent it here, so it goes no further."""
     may_queue: bool = False
     headers: Headers = field(default_factory=list)
+    attempt: Attempt | None = None
+    """Set when the Assistant asks for a change."""
     _workspace: str | None = None
 
     @property
@@ -80,6 +83,7 @@ class Call:
     def workspaces(self) -> list[Workspace]:
         """The request's workspace, or all of them if nothing says which it is."""
         known = self.state.workspaces
+        self._require_own(self.named_workspace)
         if settled := self.caller.workspace or self._workspace:
             return [known[settled]]
         if self.named_workspace:
@@ -108,6 +112,7 @@ class Call:
             known = ", ".join(each.name for each in self.workspace.listed_projects())
             raise Invalid(f"Say which project, with --project. Projects: {known or 'none yet'}.")
         owner, _, name = name.rpartition("/")
+        self._require_own(owner)
         workspaces = self.workspaces()
         if owner and not self.caller.workspace:
             workspaces = [self._named(owner)]
@@ -148,13 +153,25 @@ class Call:
         caller = self.caller
 
         def authorised(tx: Transaction) -> T:
-            if caller.agent and not running(
-                tx.state, caller.workspace or "", caller.agent, caller.run or ""
+            if caller.reader and not running(
+                tx.state, caller.workspace or "", caller.reader, caller.run or ""
             ):
                 raise session_over()
-            return decide(tx)
+            return self.attempt.carry_out(tx, decide) if self.attempt else decide(tx)
 
         return await self.node.engine.carry_out(Command(caller, authorised, reply, self.repeatable))
+
+    def another_step(self) -> "Call":
+        """For a request's second command, which needs an idempotency key of its own."""
+        once = self.repeatable
+        return replace(self, repeatable=once and Repeatable(f"{once.key}+", once.request))
+
+    def _require_own(self, name: str | None) -> None:
+        """To the Assistant, no other workspace exists."""
+        if name and self.caller.role == "assistant":
+            own = self.state.workspaces[self.caller.workspace or ""]
+            if name.casefold() not in (own.name.casefold(), own.id, own.path.casefold()):
+                raise NotFound(f'Unknown workspace "{name}".')
 
     def _locate(self, folder: str) -> tuple[Workspace, Project | None] | None:
         """Another machine's workspace counts too, since a clone is often at the same path."""

@@ -20,8 +20,8 @@ FORWARDED = b"\0forwarded"
 """A header that no HTTP client can send."""
 
 # Below these, a change needs the workspace's folder, agents or rules, and so its home.
-_OF_A_WORKSPACE = ("/v1/projects", "/v1/lanes", "/v1/shared", "/v1/progress")
 _ONLY_THE_HOME_KNOWS = ("/v1/mcp", "/worktrees", "/v1/progress", "/v1/progress/{id}")
+_OF_A_WORKSPACE = ("/v1/projects", "/v1/lanes", "/v1/shared", "/v1/progress", "/v1/assistant")
 
 
 def require_home(call: Call, route: Route) -> None:

@@ -12,14 +12,26 @@ from hive_cli.turn_view import TurnPrinter, look_for
 
 
 def open_conversation(
-    hive: Invocation, conversation: str, name: str | None = None, *, activity: bool | None = None
+    hive: Invocation,
+    conversation: str,
+    name: str | None = None,
+    *,
+    activity: bool | None = None,
+    back: str | None = None,
 ) -> None:
     """`name` is the agent's, if it is an agent's conversation. With no terminal, follow it."""
     if not hive.interactive or hive.out.machine:
         TurnPrinter(hive, conversation, activity).follow_all()
         return
     _claim_terminal(hive)
-    _run(hive, hive.api.read(path("chats", conversation), turns=1), name, activity, new=False)
+    _run(
+        hive,
+        hive.api.read(path("chats", conversation), turns=1),
+        name,
+        activity,
+        new=False,
+        back=back,
+    )
 
 
 def open_new_chat(hive: Invocation, body: Json, *, activity: bool | None = None) -> None:
@@ -34,7 +46,13 @@ def _claim_terminal(hive: Invocation) -> None:
 
 
 def _run(
-    hive: Invocation, chat: Json, agent: str | None, activity: bool | None, *, new: bool
+    hive: Invocation,
+    chat: Json,
+    agent: str | None,
+    activity: bool | None,
+    *,
+    new: bool,
+    back: str | None = None,
 ) -> None:
     from hive_cli.chat.rows import printed
     from hive_cli.chat.screen import Screen
@@ -52,6 +70,6 @@ def _run(
     if session.failure:
         raise Failure(session.failure)
     if (last := session.chat["id"]) not in session.discarded:
-        back = f"hive agents attach {agent}" if agent else f"hive chat {last}"
+        back = back or (f"hive agents attach {agent}" if agent else f"hive chat {last}")
         going = "The reply goes on. " if session.busy else ""
         hive.out.line(f"\n{going}Come back with `{back}`.", "dim")

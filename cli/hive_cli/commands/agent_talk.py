@@ -125,7 +125,7 @@ def attach(hive: Invocation, name: str, project: ProjectOption = None) -> None:
 @command(app)
 def approve(hive: Invocation, name: str, project: ProjectOption = None, ids: Ids = None) -> None:
     """Allow what an agent is waiting on."""
-    _answer(hive, project, name, given(allow=True, ids=ids))
+    answer_approvals(hive, _conversation(hive, project, name), given(allow=True, ids=ids))
 
 
 @command(app)
@@ -137,11 +137,15 @@ def deny(
     ids: Ids = None,
 ) -> None:
     """Refuse what an agent is waiting on. Its turn goes on."""
-    _answer(hive, project, name, given(allow=False, ids=ids, message=hive.text(reason)))
+    answer_approvals(
+        hive,
+        _conversation(hive, project, name),
+        given(allow=False, ids=ids, message=hive.text(reason)),
+    )
 
 
-def _answer(hive: Invocation, project: str | None, name: str, body: dict[str, Any]) -> None:
-    reply = hive.api.post(path("chats", _conversation(hive, project, name), "approvals"), body)
+def answer_approvals(hive: Invocation, conversation: str, body: dict[str, Any]) -> None:
+    reply = hive.api.post(path("chats", conversation, "approvals"), body)
     word = "Allowed" if body["allow"] else "Denied"
     hive.out.reply(reply, lambda done: hive.out.line(f"{word} {', '.join(done['answered'])}."))
 

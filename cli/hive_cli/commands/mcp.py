@@ -1,3 +1,4 @@
+import os
 import shutil
 from contextlib import suppress
 from typing import Annotated
@@ -21,6 +22,12 @@ def serve(hive: Invocation) -> None:
     from hive_cli.mcp.tools import TOOLS
 
     tools, instructions = TOOLS, ""
+    if os.environ.get("HIVE_ROLE") == "assistant":
+        from hive_cli.mcp.assistant import assistant_tools
+
+        os.environ.pop("HIVE_API_TOKEN", None)  # Its token is the one in HIVE_API_TOKEN_FILE.
+        settings = os.environ.get("HIVE_ASSISTANT_SETTINGS") == "on"
+        tools = assistant_tools(os.environ.get("HIVE_ASSISTANT_CONTROL", ""), settings=settings)
     with suppress(HiveError):  # Each tool's reply will say what is wrong.
         guidance = hive.api.read("/guidance")
         instructions = guidance["text"]

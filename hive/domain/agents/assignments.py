@@ -77,12 +77,20 @@ def start_card(
     return hand_over(tx, workspace, agent, prompt, card.number)
 
 
+def begin_session(
+    tx: Transaction, workspace: Workspace, agent: Agent, prompt: str | None, resume: bool | str
+) -> None:
+    start_session(tx, workspace, agent, resume)
+    if prompt:
+        hand_over(tx, workspace, agent, prompt, None)
+
+
 def hand_over(
     tx: Transaction,
     workspace: Workspace,
     agent: Agent,
     text: str,
-    card: int,
+    card: int | None,
     *,
     resume: bool = False,
 ) -> str | None:

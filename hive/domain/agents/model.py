@@ -3,6 +3,9 @@ from typing import Literal
 
 SessionStatus = Literal["starting", "ready", "working", "waiting", "finished", "error", "signin"]
 
+NO_PROJECT = ""
+"""The Assistant's."""
+
 
 @dataclass(slots=True)
 class Session:
@@ -50,6 +53,13 @@ class Agent:
     worktree: Worktree | None = None
     mcp_servers: list[str] | None = None
     """Of its project's MCP servers, only these. None means all."""
+
+    @property
+    def is_assistant(self) -> bool:
+        return self.project == NO_PROJECT
+
+    def sees(self, project: str | None) -> bool:
+        return self.is_assistant or self.project == project
 
     @property
     def external(self) -> bool:

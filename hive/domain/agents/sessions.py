@@ -42,7 +42,7 @@ def start_session(
             agent.model,
             agent.mode,
             workspace=workspace.id,
-            project=agent.project,
+            project=agent.project or None,
             agent=agent.id,
         )
         tx.emit(subject := tx.new_id("c"), created)
@@ -108,6 +108,8 @@ def speaker(state: State, conversation: Conversation) -> tuple[Workspace, Agent]
 
 def caller_for(workspace: Workspace, agent: Agent) -> Caller:
     run = agent.session.run if agent.session else None
+    if agent.is_assistant:
+        return Caller("assistant", agent.name, agent.id, workspace.id, run=run)
     return Caller("agent", workspace.signature(agent), agent.id, workspace.id, agent.project, run)
 
 
@@ -146,7 +148,8 @@ def _start(tx: Transaction, workspace: Workspace, agent: Agent, conversation: st
         resumed = agent.last_external in (None, conversation is None)
     else:
         resumed = agent.conversation in (None, conversation)
-    set_active(tx, workspace, workspace.projects[agent.project], True)
+    if not agent.is_assistant:
+        set_active(tx, workspace, workspace.projects[agent.project], True)
     tx.emit(
         workspace.id, started := SessionStarted(agent.id, tx.new_id("r"), conversation, resumed)
     )

@@ -16,7 +16,7 @@ ProgressOf = Callable[[Workspace, str], Json | None]
 
 
 def agent_folder(workspace: Workspace, agent: Agent) -> str:
-    return (agent.worktree or workspace.projects[agent.project]).path
+    return agent.worktree.path if agent.worktree else workspace.folder_of(agent.project)
 
 
 def agent_view(workspace: Workspace, agent: Agent, progress: ProgressOf) -> Json:
@@ -50,7 +50,7 @@ def live_state(workspace: Workspace, agent: Agent) -> Json:
     session = agent.session
     return {
         "workspace": workspace.name,
-        "project": workspace.project_name(agent.project),
+        "project": workspace.project_name(agent.project) or None,
         "agent": agent.name,
         "agentId": agent.id,
         "provider": agent.provider,

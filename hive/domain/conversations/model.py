@@ -16,6 +16,9 @@ UNTITLED = "New chat"
 
 _COMMAND = re.compile(r"/[\w:.-]+(\s|$)")
 
+HIVE_ASKS = "hive"
+"""The `ask` of an approval that Hive, not the provider, is waiting for."""
+
 
 class Compaction(TypedDict):
     trigger: str | None

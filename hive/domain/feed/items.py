@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from hive.domain.agents.events import AgentAdded, SessionEnded
+from hive.domain.assistant.activity import public_view
+from hive.domain.assistant.events import AssistantActed
 from hive.domain.board.events import CardEvent
 from hive.domain.callers import Caller
 from hive.domain.notifications.notices import NoticePosted
@@ -36,7 +38,7 @@ def changes(workspace: Workspace, records: list[Record]) -> Iterator[Item]:
     """What to read again."""
     subjects = subjects_of(records)
     cards = {each.event.card for each in records if isinstance(each.event, CardEvent)}
-    path = {"workspacePath": workspace.path}
+    path: Json = {"workspacePath": workspace.path}
     if subjects & {"workspace", "project", "agent"}:
         yield Item("workspace-changed", {"workspace": workspace.path}, to_all=True)
     if subjects & {"card", "review", "decision"}:
@@ -44,6 +46,11 @@ def changes(workspace: Workspace, records: list[Record]) -> Iterator[Item]:
     lanes = workspace.lanes.running.values()
     if "lane" in subjects or any(cards.intersection(lane.cards) for lane in lanes):
         yield Item("lanes-changed", path, to_all=True)
+    for record in records:
+        if isinstance(acted := record.event, AssistantActed):
+            yield Item(
+                "assistant-activity", path | {"action": public_view(acted.listed(record.at))}
+            )
     if "note" in subjects:
         yield Item("notes-changed", {}, to_all=True)
 
@@ -63,7 +70,7 @@ def notice(state: State, posted: NoticePosted) -> Item:
 
 
 def about_agent(kind: str, workspace: Workspace, project: str, agent: str, **more: Any) -> Item:
-    path = workspace.projects[project].path
+    path = workspace.folder_of(project)
     return Item(kind, {"projectPath": path, "agentId": agent, **more}, project)
 
 

@@ -29,7 +29,7 @@ def session_state(workspace: Workspace, agent: Agent, now: int) -> Json:
     kept = record_of(workspace, session.conversation if session else None)
     state: Json = {
         "provider": agent.provider,
-        "projectPath": workspace.projects[agent.project].path,
+        "projectPath": workspace.folder_of(agent.project),
         "agentId": agent.id,
         "agentName": agent.name,
         "cwd": agent_folder(workspace, agent),

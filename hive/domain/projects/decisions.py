@@ -70,6 +70,12 @@ def add_project(tx: Transaction, workspace: Workspace, path: str, name: str | No
     return added.project
 
 
+def new_project_folder(workspace: Workspace, name: str) -> str:
+    if workspace.is_project:
+        raise Conflict(f"{workspace.name} is one git repository, so it has no room for projects.")
+    return str(PurePath(workspace.path, _free_name(workspace, name)))
+
+
 def relocate_project(
     tx: Transaction, workspace: Workspace, project: Project, path: str, name: str | None
 ) -> None:

@@ -4,6 +4,7 @@ from hive.domain.settings.model import Setting
 from hive.errors import NotFound
 
 _LOCKS = ("block", "ask", "warn", "off")
+CONTROL_LEVELS = ("look", "agents", "projects")
 
 _SETTINGS = (
     Setting(
@@ -191,6 +192,29 @@ _SETTINGS = (
         600,
         limits=(5, 3540),
     ),
+    Setting(
+        "assistant.control",
+        "Control",
+        "What the Assistant may do: look and advise, control agents, or also create projects.",
+        "projects",
+        options=CONTROL_LEVELS,
+        sensitive=True,
+    ),
+    Setting(
+        "assistant.changeSettings",
+        "Change settings",
+        "Let the Assistant change settings, except those that decide what runs or who gets in.",
+        False,
+        sensitive=True,
+    ),
+    Setting(
+        "assistant.tellReplies",
+        "Tell the Assistant when I reply to an agent",
+        "Wake the Assistant with the first line of what you say to an agent that it watches.",
+        True,
+        sensitive=True,
+    ),
+    Setting("general.userName", "Your name", "What the Assistant's wakes call you.", "User"),
     Setting(
         "board.archiveDoneDays",
         "Archive Done cards after",

@@ -1,5 +1,6 @@
 """What a setting is, and how its values are read and shown."""
 
+import re
 from dataclasses import dataclass
 from typing import Literal
 
@@ -31,6 +32,11 @@ class Setting:
     def scope(self) -> Scope:
         group = self.id.partition(".")[0]
         return "project" if group == "project" else "workspace" if group == "workspace" else "app"
+
+    @property
+    def path(self) -> str:
+        group = re.sub("(?=[A-Z])", " ", self.id.partition(".")[0]).title().replace("Api", "API")
+        return f"Settings → {group} → {self.title}"
 
     @property
     def takes(self) -> str:

@@ -1,5 +1,6 @@
 """Reading and changing settings."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 
@@ -84,15 +85,19 @@ class Settings:
         row: dict[str, Any] = {"id": setting.id, "title": setting.title, "value": value}
         if value != default:
             row["default"] = default
-        row["desc"] = setting.desc
+        row["desc"] = re.split(r"(?<=\.) (?=[A-Z])", setting.desc)[0]
         return row | {"readOnly": True} if setting.sensitive else row
 
     def detail(self, setting: Setting) -> dict[str, Any]:
         detail = self.row(setting) | {
+            "path": setting.path,
             "scope": setting.scope,
+            "desc": setting.desc,
             "default": "inherit" if setting.inherits else shown(setting.default),
             "takes": setting.takes,
         }
+        if setting.sensitive:
+            detail["readOnly"] = "It decides what runs or who gets in, so only the user changes it."
         return detail | {"restart": setting.restart} if setting.restart else detail
 
 
@@ -110,8 +115,11 @@ def change_setting(
     reply = {
         "id": setting.id,
         "title": setting.title,
+        "path": setting.path,
         "changed": old != new,
         "old": old,
         "new": new,
     }
+    if settings.workspace and setting.scope == "project":
+        reply["project"] = settings.workspace.project_name(settings.project)
     return reply | {"restart": setting.restart} if setting.restart else reply

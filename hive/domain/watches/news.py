@@ -32,12 +32,25 @@ def wake_text(workspace: Workspace, watch: Watch) -> str:
 
 def news(workspace: Workspace, watch: Watch) -> list[str]:
     cards = (card_news(workspace, watch, number) for number in watch.cards)
-    return [*lane_news(workspace, watch), *filter(None, cards), *watch.notes]
+    replies = reply_news(workspace, watch)
+    return [*replies, *lane_news(workspace, watch), *filter(None, cards), *watch.notes]
+
+
+def reply_news(workspace: Workspace, watch: Watch) -> list[str]:
+    """What the user said to the agents that it concerns. Only the Assistant is told."""
+    if watch.agent != workspace.assistance.agent:
+        return []
+    return [
+        each.line
+        for each in workspace.assistance.replies
+        if each.revision > watch.since
+        and (each.agent in watch.agents or set(each.cards) & set(watch.cards))
+    ]
 
 
 def card_news(workspace: Workspace, watch: Watch, number: int) -> str | None:
     card = workspace.board.cards.get(number)
-    if card is None or card.project != workspace.agents[watch.agent].project:
+    if card is None or not workspace.agents[watch.agent].sees(card.project):
         return f"#{number} is gone from your board"
     if card.archived:
         return f"#{number} was archived"
@@ -73,9 +86,9 @@ def card_line(card: Card, entries: list[Entry]) -> str:
 def lane_news(workspace: Workspace, watch: Watch) -> Iterator[str]:
     if watch.kind != "lane":
         return
-    project = workspace.agents[watch.agent].project
+    watcher = workspace.agents[watch.agent]
     for lane in workspace.lanes.every():
-        if lane.project == project and (ALL_LANES in watch.lanes or lane.id in watch.lanes):
+        if watcher.sees(lane.project) and (ALL_LANES in watch.lanes or lane.id in watch.lanes):
             told = [
                 each.text
                 for each in lane.news
@@ -85,10 +98,10 @@ def lane_news(workspace: Workspace, watch: Watch) -> Iterator[str]:
             ]
             if told:
                 yield f"{lane.title}: {', then '.join(told)}"
-    for agent in workspace.agents_of(project) if "waiting" in watch.events else ():
+    for agent in workspace.agents.values() if "waiting" in watch.events else ():
         session = agent.session
         newly_waiting = session and session.status == "waiting" and session.revision > watch.since
-        if newly_waiting and agent.id != watch.agent:
+        if newly_waiting and agent is not watcher and watcher.sees(agent.project):
             yield _waiting(workspace, agent)
 
 

@@ -78,7 +78,7 @@ def agent_line(state: State, workspace: Workspace, agent: Agent, reader: Agent, 
         "error": "failed",
     }.get(status_of(workspace, agent), idle)
     conversation = state.conversations.get(agent.conversation or "")
-    reply = conversation.latest_reply if conversation and agent.project == reader.project else None
+    reply = conversation.latest_reply if conversation and reader.sees(agent.project) else None
     said = f': "{first_line(reply, 200)}"' if reply else ""
     return f"{workspace.signature(agent)} {doing}{said}"
 

@@ -68,7 +68,9 @@ def watch_agents(
     watcher = _watcher(tx, workspace)
     if named and watcher in named:
         raise Invalid("An agent can't watch itself.")
-    candidates = named or [each for each in workspace.agents.values() if each is not watcher]
+    candidates = named or [
+        each for each in workspace.agents.values() if each is not watcher and not each.is_assistant
+    ]
     working = [each for each in candidates if is_working(workspace, each, wait.ignore_background)]
     if not working or (named and len(working) < len(named)):
         idle = (each for each in named or () if each not in working)
@@ -151,6 +153,6 @@ def _end_previous(tx: Transaction, workspace: Workspace, watcher: Agent) -> str 
 
 
 def _watcher(tx: Transaction, workspace: Workspace) -> Agent:
-    if tx.caller.agent is None:
+    if tx.caller.reader is None:
         raise Invalid("Only an agent, with its own token, has a watch. Wait without wake.")
-    return workspace.agents[tx.caller.agent]
+    return workspace.agents[tx.caller.reader]

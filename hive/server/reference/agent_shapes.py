@@ -90,6 +90,7 @@ class Project(ProjectHead):
 class AgentAdded(Shape):
     agent: Agent
     project: str
+    start_error: str = OPTIONAL
 
 
 class LiveSession(Shape):

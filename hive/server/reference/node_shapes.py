@@ -23,6 +23,8 @@ class Contract(Shape):
 class Caller(Shape):
     role: Literal["user", "api", "agent", "assistant", "viewer"]
     scope: Literal["workspace", "project"]
+    workspace: str = OPTIONAL
+    control: str = OPTIONAL
     project: str = OPTIONAL
     agent: str = OPTIONAL
     name: str = OPTIONAL
@@ -84,12 +86,15 @@ class SettingRow(SettingHead):
 
 
 class Setting(SettingRow):
+    path: str
     scope: Literal["app", "provider", "workspace", "project"]
     takes: str
     restart: str = OPTIONAL
 
 
 class SettingChanged(SettingHead):
+    path: str
+    project: str = OPTIONAL
     changed: bool
     old: str
     new: str

@@ -100,7 +100,7 @@ class Metrics(Shape):
     """The fields of each part are not declared."""
 
     scope: Literal["workspace", "project"]
-    workspace_path: str
+    workspace: str = OPTIONAL
     from_: str
     to: str
     recording: bool

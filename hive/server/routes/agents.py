@@ -1,15 +1,20 @@
 from collections.abc import Callable
+from dataclasses import replace
 
 from hive.domain.agents import roster
+from hive.domain.agents.assignments import begin_session
 from hive.domain.agents.model import Agent
 from hive.domain.agents.roster import AgentSettings
 from hive.domain.agents.views import agent_view
 from hive.domain.agents.worktrees import assign_worktree, drop_worktree, require_unused
+from hive.domain.assistant.control import require_no_wider
+from hive.domain.conversations.requests import PromptText
 from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
 from hive.errors import Conflict, HiveError, NotFound
 from hive.runtime.worktrees import Place
+from hive.server.assistant_control import list_refusal
 from hive.server.call import Call, Json
 from hive.server.table import DIRECTORS, READERS, USER_ONLY, route
 
@@ -17,6 +22,12 @@ AGENT = "/v1/projects/{project}/agents/{agent}"
 
 Ids = list[str]
 """A workspace's id and an agent's: all that a repeated request needs to find the agent."""
+
+
+class NewAgent(AgentSettings):
+    start: bool = False
+    prompt: PromptText | None = None
+    """Its first task, which starts it too."""
 
 
 class Removal(Request):
@@ -30,6 +41,23 @@ def find_by_ids(call: Call, ids: Ids) -> tuple[Workspace, Agent]:
     return workspace, agent
 
 
+def provider_for(call: Call, settings: AgentSettings, agent: Agent | None = None) -> str:
+    """The provider that the settings mean, if the caller may choose them."""
+    providers = call.node.providers
+    provider = providers.chosen(call.state, settings, agent.provider if agent else None)
+    if call.caller.role == "assistant":
+        require_no_wider(settings, provider, providers.get(provider).runs_model, agent)
+    return provider
+
+
+def launch(
+    call: Call, tx: Transaction, agent: Agent, prompt: str | None, resume: bool | str = False
+) -> Ids:
+    call.node.providers.runnable(tx.state, agent.provider, call.workspace.id, agent.project)
+    begin_session(tx, call.workspace, agent, prompt, resume)
+    return [call.workspace.id, agent.id]
+
+
 async def add_to(call: Call, project: str, settings: AgentSettings) -> Ids:
     """Add an agent, with its worktree if it is to have one; or, if that fails, neither."""
 
@@ -39,7 +67,7 @@ async def add_to(call: Call, project: str, settings: AgentSettings) -> Ids:
     place = await _find_place(call, project, name, settings)
 
     def add(tx: Transaction) -> Ids:
-        provider, found = call.node.providers.chosen(tx.state, settings), place()
+        provider, found = provider_for(call, settings), place()
         added = roster.add_agent(tx, call.workspace, project, settings, provider)
         if found:
             assign_worktree(tx, call.workspace, found.given_to(added))
@@ -55,10 +83,14 @@ async def add_to(call: Call, project: str, settings: AgentSettings) -> Ids:
 
 
 @route("POST", "/v1/projects/{project}/agents", DIRECTORS)
-async def add_agent(call: Call, settings: AgentSettings) -> Json:
-    """Add an agent to a project."""
-    view = _view(call, await add_to(call, call.project().id, settings))
-    return {"agent": view, "project": view["project"]}
+async def add_agent(call: Call, new: NewAgent) -> Json:
+    """Add an agent to a project. If it was to start and can't, `startError` says why."""
+    ids = await add_to(call, call.project().id, new)
+    problem = await _start_added(call, ids, new.prompt) if new.start or new.prompt else None
+    view = _view(call, ids)
+    return {"agent": view, "project": view["project"]} | (
+        {"startError": problem} if problem else {}
+    )
 
 
 @route("GET", AGENT, READERS)
@@ -74,8 +106,8 @@ async def configure_agent(call: Call, settings: AgentSettings) -> Json:
     place = await _find_place(call, call.agent().project, lambda: call.agent().name, settings)
 
     def configure(tx: Transaction) -> Ids:
-        agent, found = call.agent(), place()
-        provider = call.node.providers.chosen(tx.state, settings, agent.provider)
+        agent = call.agent()
+        provider, found = provider_for(call, settings, agent), place()
         if found:
             assign_worktree(tx, call.workspace, found.given_to(agent.id))
         elif settings.worktree is False:
@@ -100,6 +132,22 @@ async def remove_agent(call: Call, removal: Removal) -> Json:
 
     await call.node.conversations.ended(await call.write(remove))
     return {"ok": True}
+
+
+async def _start_added(call: Call, ids: Ids, prompt: str | None) -> str | None:
+    """Gives why it did not start."""
+    attempt = call.attempt and replace(
+        call.attempt, kind="start-agent", given=call.params | {"agent": ids[1]}
+    )
+    try:
+        await replace(call.another_step(), attempt=attempt).write(
+            lambda tx: launch(call, tx, find_by_ids(call, ids)[1], prompt)
+        )
+    except HiveError as error:
+        if attempt:
+            await list_refusal(call.node, call.caller, attempt, error)
+        return str(error)
+    return None
 
 
 async def _find_place(

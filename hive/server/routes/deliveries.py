@@ -18,7 +18,7 @@ from hive.server.table import DIRECTORS, READERS, WRITERS, route
 @route("POST", "/v1/inbox", WRITERS, waits=True)
 async def read_inbox(call: Call, request: InboxRequest) -> Any:
     """The calling agent's unread deliveries, now received; with `ack`, acknowledge those."""
-    agent = call.caller.agent
+    agent = call.caller.reader
     if agent is None:
         raise Invalid(
             "Only an agent has an inbox. See `hive agents exec` and `hive agents deliveries`."

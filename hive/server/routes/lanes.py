@@ -36,9 +36,14 @@ async def read_lane(call: Call) -> Json:
 async def start_lane(call: Call, request: StartLane) -> Any:
     """Record a builder's lane, or update its running one."""
     request = _placed(call, request)
-    return await call.write(
+    started = await call.write(
         lambda tx: decisions.start_lane(tx, call.workspace, request), _with_views(call)
     )
+    watch, last = call.workspace.watches.by_agent.get(call.caller.key), request.cards[-1]
+    if call.caller.role == "assistant" and not (watch and (watch.lanes or last in watch.cards)):
+        advice = f"Watch #{last}, or the lane, to hear when it is through."
+        started["note"] = f"{started.get('note', '')} {advice}".strip()
+    return started
 
 
 @route("POST", "/v1/lanes/join", WRITERS)

@@ -2,6 +2,7 @@ import os
 
 from hive import __version__
 from hive.domain.agents.views import live_state
+from hive.domain.assistant import control
 from hive.domain.requests import Request
 from hive.errors import Conflict
 from hive.runtime.briefings import guidance_state
@@ -96,6 +97,9 @@ def _caller(call: Call) -> Json:
     caller = call.caller
     if caller.role == "viewer":
         return {"role": "viewer", "name": caller.name, "scope": "workspace", "readOnly": True}
+    if caller.role == "assistant":
+        own = {"workspace": call.workspace.name, "control": control.level(call.state)}
+        return {"role": "assistant", "scope": "workspace"} | own
     if caller.agent is None:
         return {"role": caller.role, "scope": "workspace"}
     workspace = call.workspace

@@ -147,8 +147,8 @@ async def _refreshed(call: Call, given: str) -> str:
 def _author(call: Call, new: NewHandover, project: str) -> Agent | None:
     """An agent's token signs as that agent, whatever the body says."""
     workspace = call.workspace
-    if call.caller.agent:
-        return workspace.agents[call.caller.agent]
+    if call.caller.reader:
+        return workspace.agents[call.caller.reader]
     if not new.agent:
         return None
     home = workspace.project(new.agent_project).id if new.agent_project else project

@@ -9,11 +9,11 @@ from hive.domain.projects.model import Project
 from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
 from hive.domain.workspace import Workspace
-from hive.errors import Conflict
+from hive.errors import Conflict, Invalid
 from hive.runtime import workspace_servers
-from hive.runtime.folders import current_branch, existing_folder, is_repository
+from hive.runtime.folders import create_folder, current_branch, existing_folder, is_repository
 from hive.server.call import Call, Json
-from hive.server.table import READERS, USER_ONLY, WRITERS, route
+from hive.server.table import DIRECTORS, READERS, USER_ONLY, WRITERS, route
 
 
 class Folder(Request):
@@ -21,6 +21,11 @@ class Folder(Request):
 
 
 class ProjectFolder(Folder):
+    name: str | None = None
+
+
+class NewProject(Request):
+    path: str | None = None
     name: str | None = None
 
 
@@ -81,13 +86,23 @@ async def read_project(call: Call) -> Json:
     return _view(call, call.workspace, project)
 
 
-@route("POST", "/v1/projects", USER_ONLY)
-async def add_project(call: Call, request: ProjectFolder) -> Json:
-    """Add a folder as a project."""
-    path = existing_folder(request.path)
-    added = await call.write(
-        lambda tx: decisions.add_project(tx, call.workspace, path, request.name)
-    )
+@route("POST", "/v1/projects", DIRECTORS)
+async def add_project(call: Call, request: NewProject) -> Json:
+    """Create a project of that `name` in the workspace. The user may give any folder's `path`."""
+
+    def add(tx: Transaction) -> str:
+        workspace = call.workspace
+        if request.path is not None:
+            call.caller.require_user("add a folder that exists as a project")
+            return decisions.add_project(tx, workspace, existing_folder(request.path), request.name)
+        if request.name is None:
+            raise Invalid("Give a name, or a folder's path.")
+        create_folder(path := decisions.new_project_folder(workspace, request.name))
+        created = decisions.add_project(tx, workspace, path)
+        decisions.set_active(tx, workspace, workspace.projects[created], True)
+        return created
+
+    added = await call.write(add)
     return _view(call, call.workspace, call.workspace.projects[added])
 
 

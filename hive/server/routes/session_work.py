@@ -14,7 +14,6 @@ from hive.domain.conversations.transcript import turns_newest_first
 from hive.domain.requests import Request
 from hive.domain.settings.values import Settings
 from hive.domain.transaction import Transaction
-from hive.errors import Invalid
 from hive.server.call import Call, Json
 from hive.server.routes.agents import AGENT, Ids, find_by_ids
 from hive.server.table import READERS, WRITERS, route
@@ -97,7 +96,6 @@ async def read_usage(call: Call, query: WhichSession) -> Json:
 @route("POST", f"{PROJECT}/sessions", WRITERS)
 async def start_session(call: Call, request: NewSession) -> Json:
     """Start a session, or resume one."""
-    _refuse_assistant(call, "hive_start_agent")
 
     def begin(tx: Transaction) -> Ids:
         _require_runnable(call, agent := call.agent(request.agent))
@@ -110,7 +108,6 @@ async def start_session(call: Call, request: NewSession) -> Json:
 @route("POST", f"{PROJECT}/stop", WRITERS)
 async def stop_sessions(call: Call, request: WhichAgent) -> Json:
     """Stop one agent, or all of the project's. The reply comes once their processes are gone."""
-    _refuse_assistant(call, "hive_stop_agent")
     named = request.agent or call.query.get("agent", [""])[-1]
 
     def stop(tx: Transaction) -> list[str | None]:
@@ -126,7 +123,6 @@ async def stop_sessions(call: Call, request: WhichAgent) -> Json:
 @route("POST", f"{PROJECT}/input", WRITERS)
 async def send_input(call: Call, request: Typed) -> Json:
     """Send text to a running session as a prompt. It needs agentApi.allowSessionInput."""
-    _refuse_assistant(call, "hive_prompt_agent")
     history.require_input_allowed(call.state)
 
     def send(tx: Transaction) -> None:
@@ -155,8 +151,3 @@ def _own_agent(call: Call, name: str | None = None) -> Agent:
 
 def _require_runnable(call: Call, agent: Agent) -> None:
     call.node.providers.runnable(call.state, agent.provider, call.workspace.id, agent.project)
-
-
-def _refuse_assistant(call: Call, tool: str) -> None:
-    if call.caller.role == "assistant":
-        raise Invalid(f"The Assistant uses {tool} for this.")

@@ -1,4 +1,3 @@
-from dataclasses import replace
 from typing import Annotated, Any
 
 from pydantic import Field
@@ -6,17 +5,17 @@ from pydantic import Field
 from hive.domain.agents import assignments, roster, sessions
 from hive.domain.agents.assignments import StartCard
 from hive.domain.agents.views import live_state
+from hive.domain.assistant.sessions import require_stoppable
 from hive.domain.board.access import visible_card
 from hive.domain.conversations.requests import PromptText
-from hive.domain.conversations.turns import request_turn
 from hive.domain.requests import Request
 from hive.domain.transaction import Transaction
-from hive.engine.writer import Repeatable
 from hive.errors import Conflict
 from hive.log.events import Record
+from hive.server.assistant_control import permission_to_stop
 from hive.server.call import Call, Json
 from hive.server.http import Send, Stream
-from hive.server.routes.agents import AGENT, Ids, add_to, find_by_ids
+from hive.server.routes.agents import AGENT, Ids, add_to, find_by_ids, launch, provider_for
 from hive.server.routes.tasks import board_view, path_number
 from hive.server.streams import json_lines, lines
 from hive.server.table import DIRECTORS, USER_ONLY, route
@@ -27,6 +26,10 @@ class Start(Request):
     prompt: PromptText | None = None
 
 
+class StopAgent(Request):
+    reason: Annotated[str, Field(max_length=1000)] | None = None
+
+
 class Exit(Request):
     exit_code: Annotated[int, Field(ge=-255, le=255)] | None = None
 
@@ -34,24 +37,20 @@ class Exit(Request):
 @route("POST", f"{AGENT}/start", DIRECTORS)
 async def start_agent(call: Call, start: Start) -> Json:
     """Start an agent in a new conversation, or resume one."""
-
-    def begin(tx: Transaction) -> Ids:
-        agent = call.agent()
-        call.node.providers.runnable(tx.state, agent.provider, call.workspace.id, agent.project)
-        conversation = sessions.start_session(tx, call.workspace, agent, start.resume)
-        if start.prompt:
-            request_turn(tx, conversation, start.prompt)
-        return [call.workspace.id, agent.id]
-
-    return live_state(*find_by_ids(call, await call.write(begin)))
+    ids = await call.write(lambda tx: launch(call, tx, call.agent(), start.prompt, start.resume))
+    return live_state(*find_by_ids(call, ids))
 
 
-@route("POST", f"{AGENT}/stop", DIRECTORS)
-async def stop_agent(call: Call) -> Json:
-    """Stop an agent. The reply comes once its processes are gone."""
+@route("POST", f"{AGENT}/stop", DIRECTORS, waits=True)
+async def stop_agent(call: Call, request: StopAgent) -> Json:
+    """Stop an agent and its processes. For the Assistant, a busy one needs the user's yes."""
+    asks = call.caller.role == "assistant"
+    allowed = await permission_to_stop(call, call.agent(), request.reason) if asks else None
 
     def stop(tx: Transaction) -> tuple[bool, str | None]:
         agent = call.agent()
+        if asks:
+            require_stoppable(call.workspace, agent, allowed)
         return sessions.end_session(tx, call.workspace, agent), agent.conversation
 
     was_running, conversation = await call.write(stop)
@@ -114,7 +113,7 @@ async def start_card(call: Call, start: StartCard) -> Any:
         workspace = call.workspace
         card, project = assignments.startable_card(workspace, call.caller, number)
         agent = assignments.agent_for(workspace, call.caller, card, project, start)
-        provider = agent.provider if agent else providers.chosen(tx.state, start)
+        provider = agent.provider if agent else provider_for(call, start)
         if not (agent and agent.external):
             providers.runnable(tx.state, provider, workspace.id, project)
         taker = agent or workspace.agents[roster.add_agent(tx, workspace, project, start, provider)]
@@ -135,6 +134,5 @@ async def _with_new_agent(call: Call, number: int, start: StartCard) -> StartCar
     _, project = assignments.startable_card(call.workspace, call.caller, number)
     provider = call.node.providers.chosen(call.state, start)
     call.node.providers.runnable(call.state, provider, call.workspace.id, project)
-    once = call.repeatable and Repeatable(f"{call.repeatable.key}+", call.repeatable.request)
-    _, agent = await add_to(replace(call, repeatable=once), project, start)
+    _, agent = await add_to(call.another_step(), project, start)
     return start.model_copy(update={"agent": agent})

@@ -1,9 +1,13 @@
+from typing import Literal
+
+from hive.domain.assistant.settings import change_as_assistant
 from hive.domain.requests import Request
 from hive.domain.settings.catalog import CATALOG, find_setting
 from hive.domain.settings.model import Scope, Setting, Value
 from hive.domain.settings.values import Settings, change_setting
+from hive.domain.transaction import Transaction
 from hive.server.call import HERE, Call, Json
-from hive.server.table import READERS, USER_ONLY, route
+from hive.server.table import DIRECTORS, READERS, route
 
 _NAME_A_PROVIDER = ("runtime.defaultProvider", "chat.provider")
 
@@ -14,7 +18,7 @@ class InProject(Request):
 
 class SettingsQuery(InProject):
     query: str = ""
-    scope: Scope | None = None
+    scope: Scope | Literal["provider"] | None = None
 
 
 class NewValue(InProject):
@@ -36,7 +40,7 @@ async def list_settings(call: Call, request: SettingsQuery) -> list[Json]:
         for each in CATALOG.values()
         if each.scope in scopes
         and request.scope in (None, each.scope)
-        and all(word in f"{each.id} {each.title} {each.desc}".casefold() for word in words)
+        and all(word in f"{each.id} {each.path} {each.desc}".casefold() for word in words)
     ]
 
 
@@ -47,17 +51,20 @@ async def read_setting(call: Call, request: InProject) -> Json:
     return _settings(call, setting, request.project).detail(setting)
 
 
-@route("PATCH", "/v1/settings/{id}", USER_ONLY)
+@route("PATCH", "/v1/settings/{id}", DIRECTORS)
 async def update_setting(call: Call, request: NewValue) -> Json:
     """Change a setting. Null restores its default."""
     setting = find_setting(call.params["id"])
     if setting.id in _NAME_A_PROVIDER and (name := setting.parse(request.value)):
         call.node.providers.get(str(name).lower())
-    changed: Json = await call.write(
-        lambda tx: change_setting(
-            tx, _settings(call, setting, request.project), setting, request.value
-        )
-    )
+
+    def change(tx: Transaction) -> Json:
+        values = _settings(call, setting, request.project)
+        if call.caller.role == "assistant":
+            return change_as_assistant(tx, call.workspace, values, setting, request.value)
+        return change_setting(tx, values, setting, request.value)
+
+    changed: Json = await call.write(change)
     return changed
 
 

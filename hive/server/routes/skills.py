@@ -3,6 +3,7 @@ from pathlib import Path
 import trio
 
 from hive.domain.agents.guidance import guidance
+from hive.domain.assistant.sessions import assistant_guidance
 from hive.domain.projects.model import Project
 from hive.domain.requests import Request
 from hive.domain.settings.values import Settings
@@ -58,6 +59,8 @@ async def read_guidance(call: Call) -> Json:
     caller, workspace = call.caller, call.workspace
     here = call.project_here()
     text = guidance(call.state, workspace, here.id if here else None)
+    if caller.role == "assistant":
+        text = assistant_guidance(call.state)
     if (agent := workspace.agents.get(caller.key)) and agent.external:
         text = await call.node.launches.briefings.brief(workspace, agent, text)
     else:

@@ -63,7 +63,11 @@ async def wait_for_agents(call: Call, wait: AgentWait) -> Any:
         return is_working(call.workspace, agent, wait.ignore_background)
 
     named = _named(call, wait.agents)
-    others = (each for each in call.workspace.agents.values() if each.id != call.caller.agent)
+    others = (
+        each
+        for each in call.workspace.agents.values()
+        if each.id != call.caller.agent and not each.is_assistant
+    )
     ids = [each.id for each in named or filter(working, others)]
 
     def agents() -> list[Agent]:

@@ -1,0 +1,1 @@
+"""The Assistant: a workspace's one agent with no project, which directs the others."""
