@@ -1,6 +1,7 @@
 from hive.runtime import metric_files, metrics
 from hive.server.routes.metrics import TOOL_NAMES
 from hive_cli.mcp import server
+from hive_cli.mcp.assistant import assistant_tools
 from hive_cli.mcp.console import CONSOLE_TOOLS
 from tests.support.in_process import open_world
 
@@ -12,7 +13,8 @@ def series(part, route):
 
 
 def test_every_tool_has_a_label():
-    assert server.TOOLS.keys() | CONSOLE_TOOLS.keys() <= TOOL_NAMES
+    tools = server.TOOLS | CONSOLE_TOOLS | assistant_tools("projects", settings=True)
+    assert tools.keys() == TOOL_NAMES
 
 
 async def test_requests_tools_and_launches_are_counted_once(world):
