@@ -13,7 +13,7 @@ from hive.domain.assistant.sessions import assistant_guidance
 from hive.domain.conversations import context
 from hive.domain.conversations.folders import folder_path
 from hive.domain.conversations.model import Conversation
-from hive.domain.settings.values import Settings
+from hive.domain.settings.values import agents_have_tools
 from hive.domain.state import State
 from hive.domain.trust import deciding_folder
 from hive.domain.workspace import Workspace
@@ -106,7 +106,7 @@ class Launches:
                 variables |= _assistant_variables(state)
                 servers = (self._server("hive", variables, "mcp"),)
                 instructions = assistant_guidance(state)
-            elif Settings(state).on("agentApi.provideHiveMcp"):
+            elif agents_have_tools(state):
                 servers = (self._server("hive", variables, "mcp"),)
                 instructions = guidance(state, found[0], conversation.project)
         else:

@@ -15,6 +15,7 @@ from hive import __version__
 from hive.domain.assistant.attempts import Attempt
 from hive.domain.callers import Caller
 from hive.domain.requests import Request, from_json, from_query
+from hive.domain.settings.values import Settings
 from hive.engine.writer import Repeatable
 from hive.errors import Elsewhere, Forbidden, HiveError, Invalid, Queued
 from hive.runtime.node import Node
@@ -34,6 +35,7 @@ _CONNECTION_TROUBLE = (
     trio.BrokenResourceError,
     trio.TooSlowError,
 )
+_OFF = "The Agent API is off. `hive settings set agentApi.enabled on` turns it on."
 _WHO = {"api": "the workspace token", "assistant": "the Assistant", "agent": "an agent"}
 
 logger = logging.getLogger(__name__)
@@ -44,13 +46,16 @@ async def answer(node: Node, exchange: Exchange) -> Response:
     if b"origin" in exchange.headers:
         count_refusal(node, "origin")
         return error_response(403, "Requests from a browser (with an Origin header) are refused.")
+    off = not Settings(node.engine.state).on("agentApi.enabled")
     if exchange.method == "GET" and path.rstrip("/") == "/v1/health":
-        return Response(200, _HEALTH)
+        return error_response(403, _OFF) if off else Response(200, _HEALTH)
     try:
         caller = authenticate(node, exchange.headers.get(b"authorization"))
     except HiveError as error:
         count_refusal(node, "token")
         return error_response(error.status, str(error))
+    if off and caller.role in ("api", "agent", "viewer"):
+        return error_response(403, _OFF)
     if path == REPORTS:  # No model reads this reply, so a notice in it would be lost.
         return await _outcome(node, caller, exchange)
     return await with_notices(node, caller, partial(_outcome, node, caller, exchange))

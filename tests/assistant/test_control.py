@@ -252,3 +252,15 @@ async def test_stopping_a_busy_agent_needs_the_users_yes(
     assert ((await team.view("B"))["status"] == "stopped") == bool(allow)
     assert (await world.user.get(f"/chats/{chat}"))["approvals"] == []
     assert (await world.user.get("/assistant"))["status"] == "working"
+
+
+async def test_it_and_the_user_are_answered_while_the_api_is_off(autojump_clock, team, assistant):
+    agent = await team.agent("B")
+    await team.user.patch("/settings/agentApi.enabled", value=False)
+
+    for refused in (agent, team.script):
+        await refused.get("/tasks", 403)
+    await team.script.get("/health", 403)
+    await team.user.get("/tasks")
+    await assistant.post("/tasks", title="A")
+    assert "no inbox" in (await assistant.post(f"{AGENTS}/B/prompt", 409, text="Go"))["error"]

@@ -17,7 +17,7 @@ from hive.domain.board.views import latest_comment
 from hive.domain.callers import Caller
 from hive.domain.conversations.turns import request_turn
 from hive.domain.deliveries.sending import deliver
-from hive.domain.settings.values import Settings
+from hive.domain.settings.values import agents_have_tools
 from hive.domain.transaction import Transaction
 from hive.domain.wording import counted
 from hive.domain.workspace import Workspace
@@ -70,7 +70,7 @@ def start_card(
         raise Conflict(f"{agent.name} is busy ({doing}), so it can't take #{card.number} now.")
     if agent.worktree and not agent.worktree.ready:
         raise Conflict(f"{agent.name}'s worktree is still being set up.")
-    has_tools = agent.external or Settings(tx.state).on("agentApi.provideHiveMcp")
+    has_tools = agent.external or agents_have_tools(tx.state)
     prompt = briefing(workspace, card, note, has_tools)
     change = CardChange(column="doing", agent=agent.id)
     tx.emit(workspace.id, *change_card(workspace, tx.caller, card.number, change))

@@ -37,6 +37,10 @@ def require_inbox(state: State, agent: Agent) -> None:
 
 
 def _no_inbox(state: State, agent: Agent) -> str | None:
-    if agent.external or agent.is_assistant or Settings(state).on("agentApi.provideHiveMcp"):
+    if agent.is_assistant:
+        return None
+    if not Settings(state).on("agentApi.enabled"):
+        return f"{agent.name} has no inbox: turn on the setting agentApi.enabled"
+    if agent.external or Settings(state).on("agentApi.provideHiveMcp"):
         return None
     return f"{agent.name} has no inbox: turn on the setting agentApi.provideHiveMcp"

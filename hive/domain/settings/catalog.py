@@ -8,6 +8,13 @@ CONTROL_LEVELS = ("look", "agents", "projects")
 
 _SETTINGS = (
     Setting(
+        "agentApi.enabled",
+        "Agent API",
+        "Answer agents, scripts and viewers. Your own commands and the Assistant always work.",
+        True,
+        sensitive=True,
+    ),
+    Setting(
         "agentApi.port",
         "API port",
         "The loopback port to listen on; 0 takes any free one. HIVE_API_PORT overrides it.",

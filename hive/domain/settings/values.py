@@ -101,6 +101,10 @@ class Settings:
         return detail | {"restart": setting.restart} if setting.restart else detail
 
 
+def agents_have_tools(state: State) -> bool:
+    return Settings(state).on("agentApi.enabled") and Settings(state).on("agentApi.provideHiveMcp")
+
+
 def change_setting(
     tx: Transaction, settings: Settings, setting: Setting, given: Value | None
 ) -> dict[str, Any]:

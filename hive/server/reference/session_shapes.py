@@ -100,7 +100,7 @@ class Metrics(Shape):
     """The fields of each part are not declared."""
 
     scope: Literal["workspace", "project"]
-    workspace: str = OPTIONAL
+    workspace_path: str
     from_: str
     to: str
     recording: bool
