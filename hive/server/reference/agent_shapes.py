@@ -49,12 +49,30 @@ class AgentFacts(AgentState):
     branch: str | None
     worktree: str | None
     session_id: str | None
+    reviewing: str | None
     watching: Watch = OPTIONAL
     progress: AgentProgress = OPTIONAL
 
 
 class Agent(AgentFacts):
     name: str
+    mcp_choice: Literal["all", "only"]
+
+
+class Launched(Shape):
+    guidance: str
+    skills: dict[str, str]
+    problems: dict[str, str] = OPTIONAL
+
+
+class ProjectAgent(Agent):
+    mcp_servers: list[str]
+    launched: Launched | None
+
+
+class ProjectServers(Shape):
+    available: list[str]
+    on: list[str]
 
 
 class AgentRow(Shape):
@@ -83,7 +101,9 @@ class Project(ProjectHead):
     status: AgentStatus
     session_id: str | None
     status_message: str | None
-    agents: list[Agent]
+    restart_needed: bool
+    agents: list[ProjectAgent]
+    mcp: ProjectServers
     settings: dict[str, Any]
 
 

@@ -2,6 +2,8 @@
 
 from typing import Literal
 
+from pydantic import Field
+
 from hive.server.reference.agent_shapes import LiveSession
 from hive.server.reference.shape import OPTIONAL, Named, Ok, Shape
 
@@ -36,9 +38,44 @@ class Workspace(Shape):
     path: str
 
 
+class McpForAll(Shape):
+    enabled: list[str]
+
+
+class WorkspaceConfig(Shape):
+    mcp: McpForAll
+
+
+class WorkspaceInFull(Workspace):
+    config: WorkspaceConfig
+
+
+class McpServer(Shape):
+    name: str
+    description: str | None
+    globally_enabled: bool
+    error: str | None
+
+
+class SkillRevision(Shape):
+    name: str
+    audience: str
+    revision: str
+    bundled: Literal["same", "changed"] = OPTIONAL
+    problem: str = OPTIONAL
+
+
+class Guidance(Shape):
+    revision: str
+    skills: list[SkillRevision]
+
+
 class ProviderInstall(Shape):
     provider: str
     found: bool
+    source: str | None
+    update_available: bool | None
+    logged_in: bool | None
     version: str | None
 
 
@@ -46,6 +83,7 @@ class Status(Shape):
     app: App
     api: Contract
     caller: Caller
+    guidance: Guidance
     providers: list[ProviderInstall]
     workspace: Workspace | None
     workspaces: list[Workspace]
@@ -58,9 +96,12 @@ class Reference(Shape):
     content: str
 
 
-class Mode(Shape):
+class Choice(Shape):
     value: str
     label: str
+
+
+class Mode(Choice):
     description: str
 
 
@@ -69,7 +110,12 @@ class Provider(Named):
     version: str | None
     tested: str | None = OPTIONAL
     problem: str | None
+    enabled: bool
     is_default: bool
+    default_model: str | None
+    models: list[Choice]
+    efforts: list[str]
+    context_200k: bool = Field(alias="context200k")
     modes: list[Mode]
 
 

@@ -167,8 +167,7 @@ def _view(call: Call, workspace: Workspace, project: Project) -> Json:
     for row in view["agents"]:
         agent = workspace.agents[row["id"]]
         row["mcpServers"] = workspace_servers.chosen_by(agent, mcp["on"])
-        if launched := call.node.launches.briefings.launched(agent):
-            row["launched"] = launched
+        row["launched"] = call.node.launches.briefings.launched(agent)
     view["settings"]["mcp"] = workspace_servers.project_choices(call.state, workspace, project.id)
     stale = any(_restart_needed(call, each) for each in workspace.agents_of(project.id))
     return view | {"mcp": mcp, "restartNeeded": stale}
