@@ -59,3 +59,14 @@ def test_it_asks_before_stopping_a_busy_agent(node, model):
     node.hive("assistant", "approve")
     assert sending.wait(60) == 0
     assert node.json("agents", "show", "B")["status"] == "stopped"
+
+
+def test_it_gets_more_tools_when_its_level_is_raised(node, model):
+    node.hive("settings", "set", "assistant.control", "look")
+    node.hive("assistant", "send", "Hello")
+    assert "mcp__hive__hive_add_agent" not in model.requests[-1].tools
+
+    node.hive("settings", "set", "assistant.control", "agents")
+    model.on("Add one", Call("mcp__hive__hive_add_agent", project=":here", name="B"), "Added.")
+    node.hive("assistant", "send", "Add one")
+    assert [each["name"] for each in node.json("agents", "list")] == ["B"]

@@ -41,3 +41,9 @@ async def test_a_default_provider_must_exist(world):
         assert "claude-code" in (await world.user.patch(route, 400, value="claude"))["error"]
         assert (await world.user.patch(route, value="Script"))["changed"]
         assert (await world.user.patch(route, value=None))["changed"]
+
+
+async def test_a_table_is_given_as_an_object(world):
+    table = {"one": {"input": 1, "cachedInput": 0.1, "output": 5}}
+    assert '"one"' in (await world.user.patch("/settings/codex.prices", value=table))["new"]
+    await world.user.patch("/settings/codex.prices", 400, value={"one": "cheap"})

@@ -92,7 +92,10 @@ def hive_read_setting(api: Client, arguments: Json) -> str:
     return api.get(path("settings", arguments.pop("id")), **arguments).decode()
 
 
-@setting({"id": TEXT, "value": {"type": ["string", "integer", "boolean", "null"]}}, project=TEXT)
+@setting(
+    {"id": TEXT, "value": {"type": ["string", "integer", "boolean", "object", "null"]}},
+    project=TEXT,
+)
 def hive_update_setting(api: Client, arguments: Json) -> str:
     """Change a setting that the user asked you to. null restores its default."""
     change = orjson.loads(api.patch(path("settings", arguments.pop("id")), arguments))

@@ -1,3 +1,4 @@
+from hive.domain.settings.values import Settings
 from hive.errors import HiveError
 from hive.runtime.feed import ReaderDropped
 from hive.server.auth import authenticate
@@ -15,7 +16,7 @@ async def event_stream(call: Call) -> Stream:
             authenticate(call.node, call.authorization)
         except HiveError:
             return False
-        return True
+        return call.caller.role == "user" or Settings(call.state).on("agentApi.enabled")
 
     async def write(send: Send) -> None:
         try:

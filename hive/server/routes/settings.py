@@ -1,4 +1,6 @@
-from typing import Literal
+from typing import Any, Literal
+
+import orjson
 
 from hive.domain.assistant.settings import change_as_assistant
 from hive.domain.requests import Request
@@ -6,6 +8,7 @@ from hive.domain.settings.catalog import CATALOG, find_setting
 from hive.domain.settings.model import Scope, Setting, Value
 from hive.domain.settings.values import Settings, change_setting
 from hive.domain.transaction import Transaction
+from hive.errors import Invalid
 from hive.server.call import HERE, Call, Json
 from hive.server.table import DIRECTORS, READERS, route
 
@@ -22,7 +25,17 @@ class SettingsQuery(InProject):
 
 
 class NewValue(InProject):
-    value: Value | None
+    value: Value | dict[str, Any] | None
+
+    @property
+    def stored(self) -> Value | None:
+        """A table is kept as its JSON."""
+        if not isinstance(self.value, dict):
+            return self.value
+        try:
+            return orjson.dumps(self.value).decode()
+        except orjson.JSONEncodeError as error:
+            raise Invalid(f"value: {error}") from None
 
 
 @route("GET", "/v1/settings", READERS)
@@ -55,14 +68,14 @@ async def read_setting(call: Call, request: InProject) -> Json:
 async def update_setting(call: Call, request: NewValue) -> Json:
     """Change a setting. Null restores its default."""
     setting = find_setting(call.params["id"])
-    if setting.id in _NAME_A_PROVIDER and (name := setting.parse(request.value)):
+    if setting.id in _NAME_A_PROVIDER and (name := setting.parse(request.stored)):
         call.node.providers.get(str(name).lower())
 
     def change(tx: Transaction) -> Json:
         values = _settings(call, setting, request.project)
         if call.caller.role == "assistant":
-            return change_as_assistant(tx, call.workspace, values, setting, request.value)
-        return change_setting(tx, values, setting, request.value)
+            return change_as_assistant(tx, call.workspace, values, setting, request.stored)
+        return change_setting(tx, values, setting, request.stored)
 
     changed: Json = await call.write(change)
     return changed
