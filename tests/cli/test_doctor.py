@@ -1,4 +1,9 @@
 import json
+from contextlib import closing
+
+import pytest
+
+from tests.support.daemon import Daemon, eventually
 
 
 def examined(daemon, code):
@@ -29,3 +34,14 @@ def test_it_reports_when_the_daemon_cannot_start(daemon):
     assert found.keys() == {"store", "daemon"}
     assert "backup" in found["store"]["fix"]
     daemon.home.log.unlink()
+
+
+@pytest.mark.full
+def test_it_warns_of_a_peer_that_is_away(repo, tmp_path):
+    def peers():
+        return [each["level"] for each in examined(repo, 0) if each["check"] == "peers"]
+
+    with closing(Daemon(tmp_path / "other")) as other:
+        other.hive("cluster", "join", repo.hive("cluster", "invite", "--listen", "127.0.0.1:0"))
+        eventually(lambda: peers() == ["ok"])
+    eventually(lambda: peers() == ["warning"])

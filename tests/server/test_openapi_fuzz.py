@@ -28,7 +28,9 @@ def things(isolated, repo):
     repo.hive("settings", "set", "wait.cardMaxSeconds", 1)
     repo.hive("settings", "set", "wait.agentsMaxSeconds", 5)
     http, token = repo.http(), repo.session("Ann")["HIVE_API_TOKEN"]
-    repo.session("Bob")
+    repo.hive("settings", "set", "agentApi.devConsole", "on")
+    repo.hive("agents", "add", "Bob", "--provider", "script")
+    repo.hive("agents", "start", "Bob", "--prompt", "Hello")
     for column in ("todo", "doing", "review"):
         http.post("/tasks", json={"title": column, "column": column, "project": "work"})
     http.put("/shared/file?path=a.md", json={"content": "A note"})

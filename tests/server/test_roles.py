@@ -3,11 +3,10 @@
 import re
 from types import SimpleNamespace
 
-from tests.assistant.conftest import start_assistant  # noqa: F401
-
 from hive.server.api import answer
 from hive.server.reference.replies import key_of
 from hive.server.table import ROUTES
+from tests.assistant.conftest import start_assistant  # noqa: F401
 
 P, A = "/projects/*", "/projects/*/agents/*"
 
