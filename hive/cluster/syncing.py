@@ -36,9 +36,13 @@ async def sync_here(cluster: Cluster) -> None:
     await level_with_links(cluster)
 
 
-async def sync(cluster: Cluster) -> None:
-    """Outwards, back, and out again: a request goes to its home, and its outcome to everyone."""
+async def sync(cluster: Cluster) -> list[str]:
+    """Outwards, back, and out again: a request goes to its home, and its outcome to everyone.
+
+    Gives the peers whose link was lost on the way, and is not back.
+    """
     await dial_all(cluster)
+    linked = list(cluster.links)
     await sync_here(cluster)
     members = filter(cluster.reachable, cluster.engine.state.cluster.nodes())
     outwards = sorted(members, key=lambda node: len(cluster.path_to(node)))
@@ -47,6 +51,7 @@ async def sync(cluster: Cluster) -> None:
             await cluster.calls.request(node, "POST", "/v1/cluster/sync", b'{"direct":true}')
         await level_with_links(cluster)
     await sync_here(cluster)
+    return [peer for peer in linked if not cluster.reachable(peer)]
 
 
 async def catch_up(cluster: Cluster) -> None:

@@ -170,7 +170,7 @@ def test_a_running_copy_of_a_node_is_refused_loudly(nodes, tmp_path):
     shutil.copytree(original.home.path, copy.home.path, ignore=shutil.ignore_patterns("*.sock"))
     original.hive("cluster", "sync")
     try:
-        assert "Two running nodes" in copy.json("cluster", "sync")["peers"][0]["lastError"]
+        assert "Two running nodes" in copy.run("cluster", "sync").stdout
         assert "Two running nodes" in host.hive("notifications")
         assert peer(host, "n1")["state"] == "connected"
     finally:

@@ -75,9 +75,12 @@ def sync(hive: Invocation, timeout: Timeout = None) -> None:
     """Wait until this node and each that it can reach hold all of each other's events."""
     reply = hive.api.post("/cluster/sync", given(timeoutSeconds=timeout))
     hive.out.reply(reply, lambda shown: _print_status(hive, shown))
-    if orjson.loads(reply)["timedOut"]:
+    outcome = orjson.loads(reply)
+    if outcome["timedOut"]:
         note(f"hive: not level after {timeout:g} s.")
         raise typer.Exit(TIMED_OUT)
+    if lost := [each for each in outcome["peers"] if each["node"] in outcome["lost"]]:
+        raise Failure(" ".join(f"Lost {e['name']} part way: {e['lastError']}" for e in lost))
 
 
 @command(app)

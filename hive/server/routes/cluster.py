@@ -95,10 +95,13 @@ async def join(call: Call, request: Join) -> Json:
 @route("POST", "/v1/cluster/sync", USER_ONLY, waits=True)
 async def sync(call: Call, request: Sync) -> Json:
     """Wait until this node and each that it can reach hold all of each other's events."""
-    seconds = request.timeout_seconds
+    seconds, cluster, lost = request.timeout_seconds, call.node.cluster, []
     with trio.move_on_after(float("inf") if seconds is None else seconds) as scope:
-        await (syncing.sync_here if request.direct else syncing.sync)(call.node.cluster)
-    return {"timedOut": scope.cancelled_caught} | await status(call)
+        if request.direct:
+            await syncing.sync_here(cluster)
+        else:
+            lost = await syncing.sync(cluster)
+    return {"timedOut": scope.cancelled_caught, "lost": lost} | await status(call)
 
 
 @route("DELETE", "/v1/cluster/nodes/{node}", USER_ONLY)
