@@ -21,9 +21,16 @@ _FIRST_PAGE, _LARGEST_PAGE = 64, 1024
 _SELECT = "SELECT rowid, originator_id, originator_version, topic, state FROM stored_events"
 _INSERT = (
     "INSERT INTO stored_events"
-    " (rowid, originator_id, originator_version, topic, state, tag, receipt)"
-    " VALUES (?, ?, ?, ?, ?, ?, ?)"
+    " (rowid, originator_id, originator_version, topic, state, tag, receipt, era)"
+    " VALUES (?, ?, ?, ?, ?, ?, ?, ?1 >> 16)"
 )
+# The tag index is kept apart for each era of 65,536 positions, so that a batch of events
+# writes to a few of its pages and not all over it. A lookup tries each era.
+_TAGGED = """INDEXED BY by_tag WHERE tag = ? AND era IN (
+    WITH RECURSIVE eras (era) AS (
+        SELECT max(rowid) >> 16 FROM stored_events UNION ALL SELECT era - 1 FROM eras WHERE era
+    ) SELECT era FROM eras
+)"""
 
 
 class NewerLog(Failure):
@@ -63,7 +70,8 @@ class EventLog(SQLiteApplicationRecorder):
             *super().construct_create_table_statements(),
             "ALTER TABLE stored_events ADD COLUMN tag TEXT",
             "ALTER TABLE stored_events ADD COLUMN receipt TEXT",
-            "CREATE INDEX by_tag ON stored_events (tag) WHERE tag IS NOT NULL",
+            "ALTER TABLE stored_events ADD COLUMN era INTEGER",
+            "CREATE INDEX by_tag ON stored_events (era, tag) WHERE tag IS NOT NULL",
             "CREATE INDEX by_receipt ON stored_events (receipt) WHERE receipt IS NOT NULL",
             CREATE_CURSORS,
             CREATE_RUNS,
@@ -121,17 +129,17 @@ class EventLog(SQLiteApplicationRecorder):
         newest_first: bool = False,
     ) -> Iterator[Record]:
         """Records in a range of positions, fetched a page at a time. `kinds` are globs."""
-        where = ["rowid > ?", "rowid <= ?"]
-        if tag is not None:
-            where.append("tag = ?")
-        if kinds:
-            where.append(f"({' OR '.join('topic GLOB ?' for _ in kinds)})")
-        filters = [*([] if tag is None else [tag]), *kinds]
         order = "DESC" if newest_first else "ASC"
-        statement = f"{_SELECT} WHERE {' AND '.join(where)} ORDER BY rowid {order} LIMIT ?"
+        source, by = ("WHERE 1", "") if tag is None else (_TAGGED, f"era {order},")
+        of_kinds = f"AND ({' OR '.join('topic GLOB ?' for _ in kinds)})" if kinds else ""
+        filters = [*([] if tag is None else [tag]), *kinds]
+        statement = (
+            f"{_SELECT} {source} {of_kinds} AND rowid > ? AND rowid <= ?"
+            f" ORDER BY {by} rowid {order} LIMIT ?"
+        )
         size = _FIRST_PAGE
         while True:
-            rows: list[Row] = self.query(statement, after, until, *filters, size)
+            rows: list[Row] = self.query(statement, *filters, after, until, size)
             yield from map(from_row, rows)
             if len(rows) < size:
                 return
@@ -165,7 +173,7 @@ class EventLog(SQLiteApplicationRecorder):
 
     def size_of(self, tag: str) -> int:
         """The bytes of the events with that tag."""
-        statement = "SELECT total(length(state)) FROM stored_events WHERE tag = ?"
+        statement = f"SELECT total(length(state)) FROM stored_events {_TAGGED}"
         return int(self.query(statement, tag)[0][0])
 
     def query(self, statement: str, *parameters: object) -> list[Any]:

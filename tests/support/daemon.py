@@ -13,6 +13,7 @@ from pathlib import Path
 import httpx
 
 from hive.home import Home, read_token
+from hive_cli.daemon_control import wait_until_stopped
 
 SCRIPTS = Path(sysconfig.get_path("scripts"))
 # Tests set their own PATH, so that no agent CLI of this machine can be found or probed.
@@ -141,6 +142,6 @@ class Daemon:
         self.end_commands()
         if daemon := self.discovery:
             os.kill(daemon["pid"], signal.SIGTERM)
-            eventually(lambda: not self.discovery)
+            wait_until_stopped(self.home, daemon["pid"])
         output = self.home.daemon_output
         assert "Traceback" not in (logged := output.read_text() if output.exists() else ""), logged
