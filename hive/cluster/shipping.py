@@ -19,6 +19,7 @@ __all__ = ["Cursor", "Shipped", "Shipping", "Store"]
 
 BATCH_EVENTS = 10_000
 BATCH_BYTES = 4 * 2**20
+_NO_ROWS: Sequence[Row] = ()
 _NEVER_SHIPPED = f"{LOCAL}/"
 
 
@@ -95,9 +96,14 @@ class Shipping:
         after = self._sent
         if after is None or after.position >= self._store.head():
             return None
-        if not (rows := self._whole_commands(after.position)):
+        if self._is_echo(after.position + 1):
+            # What came from the peer need not even be read.
+            end, rows = self._from_peer[0][-1], _NO_ROWS
+        elif rows := self._whole_commands(after.position):
+            end = rows[-1][0]
+        else:
             return None
-        self._sent = Cursor(rows[-1][0], self._store.mark(rows[-1][0]))
+        self._sent = Cursor(end, self._store.mark(end))
         lines = [
             b"%b\t%d\t%b\t%b\n" % (stream.encode(), version, kind.encode(), body)
             for position, stream, version, kind, body in rows
