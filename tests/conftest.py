@@ -1,8 +1,11 @@
+import math
 import os
 import signal
 
 import pytest
+import trio
 from hypothesis import HealthCheck, settings
+from trio.testing import MockClock
 
 from tests.support.cluster import nodes  # noqa: F401
 from tests.support.daemon import Daemon
@@ -52,3 +55,23 @@ async def world(tmp_path, monkeypatch):
     async with open_world(tmp_path) as opened:
         yield opened
     check_stored_events(opened.node.home)
+
+
+@pytest.fixture
+def autojump_clock(monkeypatch):
+    """pytest-trio's, but it stands still while a thread works: to trio, that looks like idling."""
+    clock, run_sync, working = MockClock(autojump_threshold=0), trio.to_thread.run_sync, 0
+
+    async def holding_the_clock(*arguments, **options):
+        nonlocal working
+        if options:  # One that is abandoned or has its own limiter may wait for ever.
+            return await run_sync(*arguments, **options)
+        working, clock.autojump_threshold = working + 1, math.inf
+        try:
+            return await run_sync(*arguments, **options)
+        finally:
+            if not (working := working - 1):
+                clock.autojump_threshold = 0
+
+    monkeypatch.setattr(trio.to_thread, "run_sync", holding_the_clock)
+    return clock
