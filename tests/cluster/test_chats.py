@@ -178,7 +178,8 @@ def test_an_agents_conversation_is_reached_through_a_relay(nodes):
         send(laptop, chat, "run", steer=True)
         terminal.sees("Allow run?")
         laptop.hive("agents", "approve", "Ann")
-        terminal.sees("In /")
+        # A long path wraps.
+        terminal.until(lambda shown: f"In{home.env['HOME']}" in "".join(shown.split()))
         terminal.process.kill()
     assert outline(view(home, chat))[0] == ("drip", "stopped", None)
     assert laptop.http().get(f"/chats/{chat}/config").is_success
