@@ -75,11 +75,12 @@ class Queued(HiveError):
     status = 202
 
 
-def refusal(status: int, message: str, **details: Any) -> HiveError:
+class Refused(HiveError):
     """An error that was raised on another node, or in the daemon."""
-    error = HiveError(message, **details)
-    error.status = status
-    return error
+
+    def __init__(self, status: int, message: str, **details: Any) -> None:
+        super().__init__(message, **details)
+        self.status = status
 
 
 def first_cause(error: BaseException) -> BaseException:

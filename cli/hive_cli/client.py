@@ -15,7 +15,7 @@ import httpx
 import orjson
 
 from hive import __version__
-from hive.errors import Failure, HiveError, Invalid, Queued
+from hive.errors import Failure, Invalid, Queued, Refused
 from hive.home import Home, read_token
 from hive_cli.daemon_control import start_daemon, wait_until_stopped
 from hive_cli.output import note
@@ -23,12 +23,6 @@ from hive_cli.output import note
 HERE = ":here"
 _ATTEMPTS = 6
 _TIMEOUTS = {"timeout": {"connect": 10}}
-
-
-class Refused(HiveError):
-    def __init__(self, status: int, message: str, **details: Any) -> None:
-        super().__init__(message, **details)
-        self.status = status
 
 
 class ConnectionLost(Failure):

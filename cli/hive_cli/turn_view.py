@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import orjson
 import typer
 
-from hive.errors import Failure, HiveError
+from hive.errors import Failure, HiveError, Refused
 from hive_cli.chat import wording
 from hive_cli.chat.wording import Json
-from hive_cli.client import Client, ConnectionLost, Refused, path
+from hive_cli.client import Client, ConnectionLost, path
 from hive_cli.invocation import Invocation
 from hive_cli.output import note, one_line
 

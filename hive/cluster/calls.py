@@ -11,7 +11,7 @@ import orjson
 import trio
 
 from hive.cluster.frames import Frame
-from hive.errors import Unavailable, refusal
+from hive.errors import Refused, Unavailable
 
 if TYPE_CHECKING:
     from hive.cluster.cluster import Cluster
@@ -41,7 +41,7 @@ class Answer:
     def json(self) -> Any:
         shown = orjson.loads(self.body)
         if self.status != 200:
-            raise refusal(self.status, shown["error"])
+            raise Refused(self.status, shown["error"])
         return shown
 
 

@@ -9,7 +9,7 @@ import trio
 from hive.domain.board.operations import Operation, perform
 from hive.domain.cluster.requests import PATIENCE_SECONDS, RequestDecided, make_request
 from hive.domain.transaction import Transaction
-from hive.errors import Conflict, Queued, refusal
+from hive.errors import Conflict, Queued, Refused
 from hive.log.events import Record
 from hive.server.call import Call
 
@@ -61,7 +61,7 @@ async def _outcome(call: Call, request: str, reply: Reply) -> Any:
     decided = last.event
     assert isinstance(decided, RequestDecided)
     if decided.error is not None:
-        raise refusal(decided.status, decided.error)
+        raise Refused(decided.status, decided.error)
     earlier = engine.log.read(until=last.position, newest_first=True)
     records = list(takewhile(lambda each: each.command == last.command, earlier))
     return reply(decided.result, records[::-1])

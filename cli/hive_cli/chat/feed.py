@@ -6,9 +6,9 @@ from collections.abc import Callable
 import orjson
 
 from hive import __version__
-from hive.errors import HiveError
+from hive.errors import HiveError, Refused
 from hive_cli.chat.wording import Json
-from hive_cli.client import Client, Refused, path
+from hive_cli.client import Client, path
 
 OPENING_TURNS = 50
 _RETRY_SECONDS = 0.25

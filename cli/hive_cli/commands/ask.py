@@ -2,12 +2,12 @@ from contextlib import suppress
 
 import orjson
 
-from hive.errors import HiveError
+from hive.errors import HiveError, Refused
 from hive_cli import chat_options as options
 from hive_cli.agent_options import Mode, Model, Provider
 from hive_cli.chat.sending import message, post_message, show_reply
 from hive_cli.chat.wording import Json
-from hive_cli.client import Refused, given, path
+from hive_cli.client import given, path
 from hive_cli.commands.chat_settings import McpServers, mcp_choice
 from hive_cli.declare import command, group
 from hive_cli.invocation import Invocation
